@@ -1,0 +1,34 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { JsonObject, MaybePromise } from '../json.js';
+import type { JsonSchema } from './types.js';
+
+/** What a schema accepts, or what it yields. */
+export type Side = 'input' | 'output';
+
+/** What the codecs need from a schema library. */
+export interface Adapter {
+  /** JSON Schema 2020-12, with the marks below. */
+  describe(side: Side): JsonSchema;
+  validate(value: unknown): MaybePromise<StandardSchemaV1.Result<unknown>>;
+  /** The library itself removes the keys that a schema does not declare. */
+  readonly strips: boolean;
+  /** The author wrote the JSON Schema, so it keeps its layout. */
+  readonly authored?: boolean;
+  /** The validator reads JSON, so a result is serialised before it is checked. */
+  readonly readsJson?: boolean;
+}
+
+// Marks are keywords that adapters add and that are never published.
+/** The JavaScript type that a string stands for: 'date' or 'bigint'. */
+export const NATIVE = 'x-placard-native';
+/** The author's own code sees this value first, so it is not converted. */
+export const UNTOUCHED = 'x-placard-untouched';
+/** The name of a type that JSON cannot carry. */
+export const NOT_JSON = 'x-placard-not-json';
+
+export const MAX_BIGINT_DIGITS = 1000;
+export const DATE: JsonObject = { type: 'string', format: 'date-time', [NATIVE]: 'date' };
+export const BIGINT: JsonObject = { type: 'string', pattern: '^-?[0-9]+$', [NATIVE]: 'bigint' };
+
+/** The key under which Placard's own schemas (`jsonSchema`, `dto`) hold their adapter. */
+export const ADAPTER: unique symbol = Symbol.for('placard.schema.adapter');

@@ -1,0 +1,6 @@
+export { compileInput, compileOutput } from './codecs.js';
+export { enumValues } from './enum-values.js';
+export { describeIssues } from './issues.js';
+export { schemaFromParameter } from './parameter.js';
+export { toJson, type AsJson } from './to-json.js';
+export * from './types.js';

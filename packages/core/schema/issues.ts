@@ -1,0 +1,35 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { FieldIssue } from './types.js';
+
+const MAX_LISTED = 20;
+const MAX_FIELD = 120;
+const MAX_MESSAGE = 240;
+
+/** `['lines', 2, 'amount']` as `lines[2].amount`. */
+export function fieldName(path: StandardSchemaV1.Issue['path'] = []): string {
+  let name = '';
+  for (const segment of path) {
+    const key = typeof segment === 'object' ? segment.key : segment;
+    if (typeof key === 'number') name += `[${key}]`;
+    else name += name === '' ? String(key) : `.${String(key)}`;
+  }
+  return name;
+}
+
+export function fieldIssues(issues: readonly StandardSchemaV1.Issue[]): FieldIssue[] {
+  return Array.from(issues, ({ path, message }) => ({ field: fieldName(path), message }));
+}
+
+/** One line of bounded length that names each field, so that a model can mend its call. */
+export function describeIssues(issues: readonly FieldIssue[]): string {
+  const listed = issues
+    .slice(0, MAX_LISTED)
+    .map(({ field, message }) => (field === '' ? '' : `${clip(field, MAX_FIELD)}: `) + clip(message, MAX_MESSAGE));
+  if (issues.length > MAX_LISTED) listed.push(`and ${issues.length - MAX_LISTED} more`);
+  return listed.join('; ');
+}
+
+function clip(text: string, limit: number): string {
+  const short = text.length > limit ? `${text.slice(0, limit)}…` : text;
+  return short.replace(/[\p{Cc}\p{Cs}\u2028\u2029]+/gu, ' ');
+}

@@ -1,0 +1,137 @@
+import type { Json, JsonObject } from '../json.js';
+import { NATIVE, NOT_JSON, UNTOUCHED } from './adapter.js';
+import { eachNode, isNode, mapChildren, mapNodes, resolveRef } from './nodes.js';
+import { shapeOf, type Shape } from './shape.js';
+import { SchemaError, type JsonSchema } from './types.js';
+
+const COMPOSITIONS = ['anyOf', 'oneOf', 'allOf', '$ref'];
+
+/** A library's JSON Schema with every reference inlined, but for those that recursion needs. */
+export function inlineRefs(described: JsonSchema): JsonSchema {
+  const defs = new Map<string, Json>();
+  const names = new Map<Json, string>();
+  const open = new Set<Json>();
+
+  function inline(node: JsonObject): JsonObject {
+    const { $ref, $defs: _defs, definitions: _definitions, $schema: _dialect, ...own } = node;
+    const target = typeof $ref === 'string' ? resolveRef(described, $ref) : undefined;
+    const siblings = mapChildren(own, inline);
+    if (!isNode(target)) return $ref === undefined ? siblings : { $ref, ...siblings };
+    if (open.has(target) && !names.has(target)) names.set(target, freeName($ref as string, [...names.values()]));
+    if (!names.has(target)) {
+      open.add(target);
+      const body = inline(target);
+      open.delete(target);
+      if (!names.has(target)) return { ...body, ...siblings };
+      defs.set(names.get(target)!, body);
+    }
+    return { $ref: `#/$defs/${names.get(target)}`, ...siblings };
+  }
+
+  const { $ref, ...own } = inline({ $ref: '#' });
+  // A root that is only a reference has no `type`, which clients need.
+  const unfold = (ref: Json | undefined): JsonObject => {
+    const { $ref: next, ...body } = defs.get((ref as string).slice('#/$defs/'.length)) as JsonObject;
+    return next === undefined || next === ref ? body : { ...unfold(next), ...body };
+  };
+  const root = $ref === undefined ? own : { ...unfold($ref), ...own };
+  return defs.size === 0 ? root : { ...root, $defs: Object.fromEntries(defs) };
+}
+
+function freeName(ref: string, taken: readonly string[]): string {
+  const base = ref === '#' ? 'root' : ref.slice(ref.lastIndexOf('/') + 1).replace(/[^\w.-]/g, '_');
+  let name = base;
+  for (let count = 2; taken.includes(name); count++) name = `${base}${count}`;
+  return name;
+}
+
+/** Removes the marks, and refuses a schema that has a type which JSON cannot carry. */
+export function withoutMarks(described: JsonSchema): JsonSchema {
+  const refused = new Set<string>();
+  const clean = mapNodes(described, (node, field) => {
+    const { [NATIVE]: _native, [UNTOUCHED]: _untouched, [NOT_JSON]: type, ...own } = node;
+    if (typeof type === 'string') refused.add(`${field === '' ? 'the schema' : `field "${field}"`} is of type ${type}`);
+    return own;
+  });
+  if (refused.size === 0) return clean;
+  throw new SchemaError(
+    'SCHEMA_NOT_JSON',
+    `${[...refused].join(', ')}, which JSON cannot carry`,
+    'Use a record for a Map, an array for a Set and a base64 string for bytes, or leave the field out.',
+  );
+}
+
+/** An input's root as one object with every field, since clients refuse a union there. */
+export function withObjectRoot(schema: JsonSchema, authored: boolean): JsonSchema {
+  const composed = COMPOSITIONS.some((keyword) => keyword in schema);
+  if (schema.type === 'object' && (!composed || (authored && 'properties' in schema))) {
+    return authored || 'properties' in schema ? schema : { ...schema, properties: {} };
+  }
+  const shape = shapeOf(schema).filter((form) => !form.types?.every((type) => type === 'null'));
+  if (shape.length === 0 || !shape.every((form) => form.takes('object'))) {
+    throw new SchemaError(
+      'INVALID_SCHEMA',
+      'the input schema is not an object, and arguments always are',
+      'Wrap it in an object, such as z.object({ value: … }).',
+    );
+  }
+  const own = Object.entries(schema).filter(([keyword]) => !COMPOSITIONS.includes(keyword));
+  return { ...Object.fromEntries(own), ...merge(shape) };
+}
+
+function merge(shape: Shape): JsonObject {
+  const options = new Map<string, Json[]>();
+  for (const [name, nodes] of shape.flatMap((form) => [...form.properties()])) {
+    options.set(name, [...(options.get(name) ?? []), nodes.length === 1 ? nodes[0]! : { allOf: nodes }]);
+  }
+  const required = shape[0]!.required.filter((name) => shape.every((form) => form.required.includes(name)));
+  return {
+    type: 'object',
+    properties: Object.fromEntries([...options].map(([name, nodes]) => [name, anyOf(nodes)])),
+    ...(required.length > 0 && { required }),
+    ...(shape.every((form) => form.closed) && { additionalProperties: false }),
+  };
+}
+
+function anyOf(nodes: readonly Json[]): Json {
+  const distinct = [...new Map(nodes.map((node) => [JSON.stringify(node), node])).values()];
+  if (distinct.length === 1) return distinct[0]!;
+  const constants = distinct.filter(isNode).filter((node) => 'const' in node || 'enum' in node);
+  if (constants.length < distinct.length) return { anyOf: distinct };
+  const {
+    const: _const,
+    enum: _enum,
+    type,
+    description: _description,
+    ...own
+  } = Object.assign({}, ...constants) as JsonObject;
+  const values = constants.map((node) => ('const' in node ? [node.const] : (node.enum as Json[])));
+  const notes = constants.flatMap(({ description }, index) =>
+    typeof description === 'string'
+      ? [`${values[index]!.map((x) => JSON.stringify(x)).join(', ')}: ${description}`]
+      : [],
+  );
+  return {
+    ...own,
+    ...(type !== undefined && constants.every((node) => node.type === type) && { type }),
+    enum: [...new Set(values.flat())],
+    ...(notes.length > 0 && { description: notes.join('\n') }),
+  };
+}
+
+/** An output's root says `type: 'object'` whenever every branch is one. */
+export function withRootType(schema: JsonSchema): JsonSchema {
+  if (schema.type !== undefined) return schema;
+  const shape = shapeOf(schema);
+  const objects = shape.length > 0 && shape.every((form) => form.types?.every((type) => type === 'object'));
+  return objects ? { type: 'object', ...schema } : schema;
+}
+
+/** Whether any node of a schema passes the test. */
+export function someNode(schema: JsonSchema, test: (node: JsonObject) => boolean): boolean {
+  let found = false;
+  eachNode(schema, (node) => {
+    found ||= test(node);
+  });
+  return found;
+}
