@@ -1,0 +1,119 @@
+import { ANONYMOUS, type Caller } from '../core/caller.js';
+import type { MaybePromise } from '../core/json.js';
+import type { Logger } from '../core/logger.js';
+import type { RateLimiters } from '../core/ports.js';
+import { jsonResponse, type HttpRequest, type HttpResponse } from '../http/types.js';
+import { authenticatorsOf } from './auth-option.js';
+import { bearerToken, headerOf } from './authenticator.js';
+import { badOption } from './checks.js';
+import { Discovery } from './discovery.js';
+import { Lockouts } from './lockouts.js';
+import { OAuth2 } from './oauth2.js';
+import type { GateOptions } from './options.js';
+import { Screen } from './screen.js';
+import { SignIn, type Denial } from './sign-in.js';
+import type { SiteOptions } from './sites.js';
+import { baseOf, ENDPOINTS, type HttpTransport, type Visit } from './visit.js';
+
+export type { HttpTransport, Visit };
+
+const STATUS = { unauthenticated: 401, forbidden: 403, rate_limited: 429, unavailable: 503 } as const;
+
+export type GateRefusal = keyof typeof STATUS;
+
+const NO_AUDIENCE =
+  'This server cannot tell which audience a token must have. Set `publicUrl` in createApp, or `audience` in oauth2().';
+
+export interface GateSetup extends GateOptions, SiteOptions {
+  logger: Logger;
+  rateLimiters: RateLimiters;
+  onRefusal: (code: GateRefusal, message: string, address: string | undefined, transport: HttpTransport) => void;
+}
+
+/** Stands before every HTTP route. */
+export interface Gate {
+  /** Checks the peer, the Host and, unless the route is `open`, the Origin. It answers a preflight itself. */
+  screen(request: HttpRequest, route?: { open?: boolean; transport?: HttpTransport }): Visit | HttpResponse;
+  identify(request: HttpRequest, visit: Visit, transport: HttpTransport): MaybePromise<Caller | HttpResponse>;
+  /** The `WWW-Authenticate` value of a 403 `insufficient_scope`, if there is an issuer to go back to. */
+  challenge(visit: Visit, transport: HttpTransport, scopes: readonly string[]): string | undefined;
+  /** The protected resource metadata, if `path` names it. */
+  metadata(path: string, visit: Visit): HttpResponse | undefined;
+}
+
+export function createGate(setup: GateSetup): Gate {
+  const { logger, failedSignInsPerMinute = 30 } = setup;
+  if (!Number.isInteger(failedSignInsPerMinute) || failedSignInsPerMinute < 1) {
+    badOption('failedSignInsPerMinute', 'write a whole number, 1 or more.');
+  }
+  const authenticators = authenticatorsOf(setup.auth);
+  const screen = new Screen(setup, authenticators.map(headerOf));
+  const discovery = new Discovery(authenticators);
+  const lockouts = new Lockouts(setup.rateLimiters('failed-sign-ins', failedSignInsPerMinute), logger);
+  const signIn = new SignIn(authenticators, lockouts, logger);
+  const needsResource = authenticators.some((each) => each instanceof OAuth2 && each.needsResource);
+  const wanted = authenticators.map(({ scheme }) => (scheme.type === 'oauth2' ? 'a bearer token' : scheme.header));
+  const missing = `Sign in: send ${[...new Set(wanted)].join(' or ')}`;
+
+  function refuse(
+    code: GateRefusal,
+    message: string,
+    from: Pick<Visit, 'address'> & Partial<Visit>,
+    transport: HttpTransport,
+    headers?: Record<string, string>,
+  ): HttpResponse {
+    setup.onRefusal(code, message, from.address, transport);
+    return jsonResponse(STATUS[code], { error: code, error_description: message }, { ...from.headers, ...headers });
+  }
+
+  function deny(denial: Denial, request: HttpRequest, visit: Visit, transport: HttpTransport): HttpResponse {
+    if (denial.denied === 'unavailable') {
+      const message = 'Credentials cannot be checked just now';
+      return refuse('unavailable', message, visit, transport, { 'retry-after': '5' });
+    }
+    if (denial.denied === 'locked') {
+      const headers = { 'retry-after': String(Math.ceil(denial.waitMs / 1000)) };
+      return refuse('rate_limited', 'Too many failed sign-ins from this address', visit, transport, headers);
+    }
+    // A challenge would send the client for a token that could not be accepted.
+    if (needsResource && resourceOf(visit, transport) === undefined) {
+      return refuse('forbidden', NO_AUDIENCE, visit, transport);
+    }
+    const sentToken = bearerToken(request.header('authorization') ?? '') !== undefined;
+    const headers = { 'www-authenticate': discovery.signIn(visit, transport, sentToken) };
+    return refuse('unauthenticated', 'reason' in denial ? denial.reason : missing, visit, transport, headers);
+  }
+
+  function resourceOf(visit: Visit, transport: HttpTransport): string | undefined {
+    const settled = visit.settled || (transport === 'a2a' && screen.sites.agentUrl !== undefined);
+    return settled ? baseOf(visit, transport) + ENDPOINTS[transport] : undefined;
+  }
+
+  return {
+    screen(request, route) {
+      const result = screen.check(request, route?.open === true);
+      if ('reason' in result) return refuse('forbidden', result.reason, result, route?.transport ?? 'http');
+      const isPreflight = request.method === 'OPTIONS' && request.header('access-control-request-method');
+      return isPreflight ? screen.cors.preflight(request, result.headers) : result;
+    },
+
+    identify(request, visit, transport) {
+      if (authenticators.length === 0) {
+        const { local, address } = visit;
+        return { principal: ANONYMOUS, owner: '', transport, canStepUp: false, local, address };
+      }
+      if (request.query !== '' && new URLSearchParams(request.query).has('access_token')) {
+        const reason = 'Send the token in the Authorization header, never in the URL';
+        return deny({ denied: 'invalid', reason }, request, visit, transport);
+      }
+      const answer = signIn.identify(request, visit, transport, resourceOf(visit, transport));
+      if ('principal' in answer) return answer;
+      return Promise.resolve(answer).then((result) =>
+        'denied' in result ? deny(result, request, visit, transport) : result,
+      );
+    },
+
+    challenge: (visit, transport, scopes) => discovery.stepUp(visit, transport, scopes),
+    metadata: (path, visit) => discovery.metadata(path, visit),
+  };
+}

@@ -1,0 +1,94 @@
+import type { HttpRequest } from '../http/types.js';
+import { isDirectLoopback, Proxies, unmapped } from './address.js';
+import { badOption } from './checks.js';
+import { Cors, OPEN_CORS } from './cors.js';
+import type { GateOptions } from './options.js';
+import { Sites, type SiteOptions } from './sites.js';
+import type { Visit } from './visit.js';
+
+const LOOPBACK_ONLY =
+  'This server has no `auth` option, so it serves only requests known to come straight from its own machine. ' +
+  "Give createApp auth: oauth2(…) or auth: apiKey(…), or write auth: 'none' to serve everybody.";
+const FOREIGN_HOST =
+  "This server does not answer to the request's Host. Set `publicUrl`, or add the host to `allowedHosts`.";
+const FOREIGN_ORIGIN = "Pages of the request's Origin may not call this server. Add the origin to `allowedOrigins`.";
+
+export interface TurnedAway {
+  readonly reason: string;
+  readonly address: string | undefined;
+}
+
+/** The checks that come before credentials: where a request is from, and which host it asks for. */
+export class Screen {
+  readonly cors: Cors;
+  readonly sites: Sites;
+  readonly #proxies: Proxies | undefined;
+  readonly #loopbackOnly: boolean;
+  readonly #publicOrigins: readonly string[];
+
+  constructor(options: GateOptions & SiteOptions, credentialHeaders: readonly string[]) {
+    const origins = listOf(options, 'allowedOrigins');
+    const proxies = listOf(options, 'trustProxy');
+    this.#loopbackOnly = options.auth === undefined;
+    if (this.#loopbackOnly && origins.includes('*')) {
+      badOption('allowedOrigins', "'*' lets every web page call this server. Set `auth`, or list the origins.");
+    }
+    this.cors = new Cors(origins, credentialHeaders);
+    this.sites = new Sites(options, listOf(options, 'allowedHosts'));
+    this.#proxies = proxies.length > 0 ? new Proxies(proxies) : undefined;
+    this.#publicOrigins = [this.sites.publicUrl, this.sites.agentUrl].flatMap((url) =>
+      url ? new URL(url).origin : [],
+    );
+  }
+
+  check(request: HttpRequest, open: boolean): Visit | TurnedAway {
+    let address = request.peer && unmapped(request.peer);
+    let host = request.header('host');
+    let { secure } = request;
+    if (address && this.#proxies?.trusts(address)) {
+      address = this.#proxies.clientBehind(address, request.header('x-forwarded-for'));
+      host = firstOf(request.header('x-forwarded-host')) ?? host;
+      secure = (firstOf(request.header('x-forwarded-proto')) ?? (secure ? 'https' : 'http')) === 'https';
+    }
+
+    const direct = isDirectLoopback(request);
+    if (this.#loopbackOnly && !direct) return { reason: LOOPBACK_ONLY, address };
+    const site = this.sites.find(host, secure);
+    if (!site) return { reason: FOREIGN_HOST, address };
+    // The public name on a loopback socket is the mark of a proxy that adds no header.
+    const local = direct && (site.loopback || site.listed);
+    if (this.#loopbackOnly && !local) return { reason: LOOPBACK_ONLY, address };
+
+    let headers = open ? OPEN_CORS : undefined;
+    const origin = request.header('origin');
+    if (!open && origin !== undefined) {
+      headers = this.cors.headersFor(origin);
+      const own = origin === site.origin || this.#publicOrigins.includes(origin);
+      if (!headers && !own) return { reason: FOREIGN_ORIGIN, address };
+    }
+
+    const { publicUrl, agentUrl, basePath } = this.sites;
+    const path = request.mountPath === '' ? basePath : safePath(request.mountPath);
+    const baseUrl = publicUrl ?? site.origin + path;
+    // A remote client can claim to call localhost, and a mount such as `/:tenant` holds whatever the client wrote.
+    const settled = publicUrl !== undefined || (direct && site.loopback && path === basePath);
+    return { baseUrl, agentBaseUrl: agentUrl ?? baseUrl, address, local, headers, settled };
+  }
+}
+
+function listOf(options: GateOptions, name: 'allowedHosts' | 'allowedOrigins' | 'trustProxy'): readonly string[] {
+  const list = options[name] ?? [];
+  if (!Array.isArray(list) || !list.every((entry) => typeof entry === 'string')) {
+    badOption(name, 'write a list of strings.');
+  }
+  return list;
+}
+
+function firstOf(header: string | undefined): string | undefined {
+  return header?.split(',', 1)[0]!.trim().toLowerCase() || undefined;
+}
+
+/** Escapes what could end a URL's path, or the quoted string of a challenge. */
+function safePath(path: string): string {
+  return path.replace(/[^\w\-.~!$&'()*+,;=:@%/]+/g, (text) => Buffer.from(text).toString('hex').replace(/../g, '%$&'));
+}
