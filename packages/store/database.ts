@@ -1,0 +1,93 @@
+import { type Compilable, DummyDriver, Kysely, type RawBuilder, sql } from 'kysely';
+import type { Driver, Flavour, Outcome, Statement, Value } from './driver.js';
+import { toKey } from './keys.js';
+import type { Tables } from './tables.js';
+
+type Query<Row> = Compilable<Row> | RawBuilder<Row>;
+type Outcomes<Statements> = {
+  [Index in keyof Statements]: Statements[Index] extends Statement<infer Row> ? Outcome<Row> : never;
+};
+
+const SWEEP_BATCH = 200;
+/** No real value can start with this, since neither JSON text nor a key holds a NUL. */
+const SLOT = '\0';
+
+/**
+ * What every table's code is written against. To add a table: describe it in tables.ts, append a migration in
+ * migrations.ts, and build its records from this in open.ts. Every row has an `app` column, and every query names it.
+ *
+ * @example
+ * const find = db.prepare((p: { id: string }) =>
+ *   db.query.selectFrom('placard_runs').selectAll().where('app', '=', db.app).where('id', '=', p.id));
+ * const [row] = await db.read(find({ id: toKey(id) }));
+ */
+export class Database {
+  /** The value of the `app` column. */
+  readonly app: string;
+  readonly flavour: Flavour;
+  /** Builds queries. It cannot run them: `read` and `write` do. */
+  readonly query: Kysely<Tables>;
+  readonly #driver: Driver;
+  readonly #sweeps: (() => Statement)[] = [];
+
+  constructor(driver: Driver, appName: string) {
+    this.#driver = driver;
+    this.app = toKey(appName);
+    this.flavour = driver.flavour;
+    this.query = new Kysely({ dialect: { ...driver.flavour.dialect, createDriver: () => new DummyDriver() } });
+  }
+
+  /** For a query whose shape varies, or that runs once. */
+  compile<Row>(query: Query<Row>): Statement<Row> {
+    return ('isRawBuilder' in query ? query.compile(this.query) : query.compile()) as Statement<Row>;
+  }
+
+  /** Compiles a query once, at its first use. `build` gets stand-ins: pass them to Kysely, never compute with them. */
+  prepare<Values extends { [Name in keyof Values]: Value }, Row>(
+    build: (values: Values) => Query<Row>,
+  ): (values: Values) => Statement<Row> {
+    let text = '';
+    let getters: ((values: Values) => Value)[] | undefined;
+    return (values) => {
+      if (!getters) {
+        const compiled = this.compile(build(new Proxy(values, { get: (_, name: string) => SLOT + name })));
+        text = compiled.sql;
+        getters = compiled.parameters.map((parameter) => {
+          if (typeof parameter !== 'string' || !parameter.startsWith(SLOT)) return () => parameter;
+          const name = parameter.slice(1) as keyof Values;
+          return (given) => given[name];
+        });
+      }
+      return { sql: text, parameters: getters.map((get) => get(values)) };
+    };
+  }
+
+  /** Sees only what is committed. */
+  read<Row>(statement: Statement<Row>): Promise<Row[]> {
+    return this.#driver.read(statement) as Promise<Row[]>;
+  }
+
+  /**
+   * Runs the statements in order, all or none, and resolves when they are durable. No code runs between them, so a
+   * paused process holds no lock: put conditions in the SQL, and return only a little (ids, not bodies).
+   */
+  write<const Statements extends readonly Statement[]>(statements: Statements): Promise<Outcomes<Statements>> {
+    return this.#driver.write(statements) as Promise<Outcomes<Statements>>;
+  }
+
+  /** Has the retention sweep delete this app's rows of `table` that meet `where`. `now` is this process's clock. */
+  expire(table: keyof Tables, where: (now: number) => RawBuilder<unknown>): void {
+    const statement = this.prepare(({ now }: { now: number }) =>
+      this.flavour.deleteSome(table, sql`app = ${this.app} and (${where(now)})`, SWEEP_BATCH),
+    );
+    this.#sweeps.push(() => statement({ now: Date.now() }));
+  }
+
+  /** Deletes what has expired, in batches between which other work goes on. */
+  async sweep(): Promise<void> {
+    for (const statement of this.#sweeps) {
+      let deleted = SWEEP_BATCH;
+      while (deleted === SWEEP_BATCH) [{ count: deleted }] = await this.write([statement()]);
+    }
+  }
+}

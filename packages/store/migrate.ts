@@ -1,0 +1,55 @@
+import { sql } from 'kysely';
+import type { Database } from './database.js';
+import type { Driver } from './driver.js';
+import { MIGRATIONS } from './migrations.js';
+import { StoreError } from './store-error.js';
+
+const MIGRATION_TIMEOUT_MS = 600_000;
+
+async function versionOf(db: Database, label: string): Promise<number> {
+  const [table] = await db.read(db.compile(db.flavour.findTable('placard_migrations')));
+  if (!table) return 0;
+  const [last] = await db.read(
+    db.compile(db.query.selectFrom('placard_migrations').select('version').orderBy('version', 'desc').limit(1)),
+  );
+  const version = last?.version ?? 0;
+  if (version <= MIGRATIONS.length) return version;
+  throw new StoreError(
+    `${label} has format ${version}, from a newer Placard; this one reads up to ${MIGRATIONS.length}. ` +
+      'Upgrade Placard, or name another store. Nothing was changed.',
+  );
+}
+
+export async function requireMigrated(db: Database, { label }: Driver): Promise<void> {
+  const version = await versionOf(db, label);
+  if (version === MIGRATIONS.length) return;
+  throw new StoreError(
+    `${label} has format ${version}, but ${MIGRATIONS.length} is needed and \`migrate\` is false. Run \`placard migrate\`.`,
+  );
+}
+
+/**
+ * Returns the migrations that this process applied. Each is one transaction that starts by inserting its version,
+ * so of several processes one succeeds. Kysely's migrator would hold a lock while it waits for this process.
+ */
+export async function migrate(db: Database, driver: Driver): Promise<string[]> {
+  const applied: string[] = [];
+  const found = await versionOf(db, driver.label);
+  for (const [index, migration] of MIGRATIONS.entries()) {
+    const version = index + 1;
+    if (version <= found) continue;
+    const statements = [
+      ...db.flavour.beforeMigration,
+      sql`create table if not exists placard_migrations (version integer primary key, name text not null)`,
+      sql`insert into placard_migrations values (${version}, ${migration.name})`,
+      ...migration.statements(db.flavour),
+    ].map((statement) => db.compile(statement));
+    try {
+      await driver.write(statements, MIGRATION_TIMEOUT_MS);
+      applied.push(`${version}-${migration.name}`);
+    } catch (error) {
+      if ((await versionOf(db, driver.label)) < version) throw error;
+    }
+  }
+  return applied;
+}

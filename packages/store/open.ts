@@ -1,0 +1,93 @@
+import { sql } from 'kysely';
+import type { Logger } from '../core/logger.js';
+import { LogBus, silentBus } from './bus.js';
+import { Database } from './database.js';
+import type { Driver } from './driver.js';
+import { openEventTable } from './event-table.js';
+import { locate, MEMORY } from './location.js';
+import { migrate, requireMigrated } from './migrate.js';
+import { repeat } from './repeat.js';
+import { SqlRunRecords } from './run-records.js';
+import { sqlSets } from './sets.js';
+import type { Coordination, Store, StoreSettings } from './store.types.js';
+
+const SWEEP_MS = 60_000;
+const SQLITE_POLL_MS = 50;
+
+type Peers = Omit<Coordination, 'ping'> & Partial<Pick<Coordination, 'ping'>>;
+
+interface Backend {
+  readonly driver: Driver;
+  readonly migrates: boolean;
+  coordinate(db: Database): Promise<Peers>;
+}
+
+async function coordinateBySqlite(db: Database, path: string, logger: Logger): Promise<Peers> {
+  if (path === MEMORY) return { bus: silentBus, rateLimiters: undefined, close: () => Promise.resolve() };
+  const bus = new LogBus(await openEventTable(db, SQLITE_POLL_MS, logger), logger);
+  return { bus, rateLimiters: undefined, close: () => bus.close() };
+}
+
+async function connect({ store, app, logger }: StoreSettings): Promise<Backend> {
+  const place = locate(store, app);
+  if (typeof place === 'string') {
+    const driver = await (await import('./sqlite.js')).openSqlite(place);
+    logger.debug({ path: place }, 'Opened the store');
+    return { driver, migrates: true, coordinate: (db) => coordinateBySqlite(db, place, logger) };
+  }
+  const driver = new (await import('./postgres.js')).PostgresDriver(place);
+  return {
+    driver,
+    migrates: place.migrate !== false,
+    coordinate: async (db) =>
+      (await import('./postgres-coordination.js')).coordinateByPostgres(db, driver, place, logger),
+  };
+}
+
+export async function open(settings: StoreSettings): Promise<Store> {
+  const { app, logger, redis } = settings;
+  const backend = await connect(settings);
+  const { driver } = backend;
+  const database = new Database(driver, app);
+  let peers: Peers;
+  try {
+    await (backend.migrates ? migrate(database, driver) : requireMigrated(database, driver));
+    peers = redis?.trim()
+      ? await (await import('./redis.js')).connectRedis(redis, app, logger)
+      : await backend.coordinate(database);
+  } catch (error) {
+    await driver.close();
+    throw error;
+  }
+
+  const records = { runs: new SqlRunRecords(database), sets: sqlSets(database) };
+  const probe = database.compile(sql`select 1 from placard_migrations limit 1`);
+  const sweeper = repeat('The retention sweep', SWEEP_MS, logger, () => database.sweep());
+  // A stdio server may never live for a whole interval.
+  const firstSweep = setTimeout(sweeper.wake, SWEEP_MS / 20).unref();
+
+  return {
+    ...records,
+    database,
+    bus: peers.bus,
+    rateLimiters: peers.rateLimiters,
+    async ping() {
+      await Promise.all([database.read(probe), peers.ping?.()]);
+    },
+    async close() {
+      clearTimeout(firstSweep);
+      sweeper.stop();
+      await peers.close();
+      await driver.close();
+    },
+  };
+}
+
+export async function migrateOnly(settings: StoreSettings): Promise<string[]> {
+  const { driver } = await connect(settings);
+  try {
+    return await migrate(new Database(driver, settings.app), driver);
+  } finally {
+    await driver.close();
+  }
+}

@@ -1,0 +1,31 @@
+import type { Logger } from '../core/logger.js';
+import { LogBus } from './bus.js';
+import type { Database } from './database.js';
+import { openEventTable } from './event-table.js';
+import type { PostgresOptions } from './options.js';
+import { postgresLimiters } from './postgres-limiters.js';
+import { listen } from './postgres-listener.js';
+import { type PostgresDriver, requireUrl } from './postgres.js';
+import type { Coordination } from './store.types.js';
+
+/** With a listener, polling only covers its outages, and a pooler that swallows notifications. */
+const POLL_MS = { withListener: 500, alone: 100 };
+
+export async function coordinateByPostgres(
+  db: Database,
+  driver: PostgresDriver,
+  { url, listenUrl }: PostgresOptions,
+  logger: Logger,
+): Promise<Omit<Coordination, 'ping'>> {
+  const address = listenUrl ? requireUrl('listenUrl', listenUrl) : url?.trim();
+  const bus = new LogBus(await openEventTable(db, address ? POLL_MS.withListener : POLL_MS.alone, logger), logger);
+  const stopListening = address ? listen(address, db.app, logger, bus.wake) : undefined;
+  return {
+    bus,
+    rateLimiters: postgresLimiters(driver, db.app, logger),
+    close() {
+      stopListening?.();
+      return bus.close();
+    },
+  };
+}

@@ -1,0 +1,148 @@
+import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
+import pg from 'pg';
+import type { Driver, Flavour, Outcome, Statement, Value } from './driver.js';
+import type { PostgresOptions } from './options.js';
+import { codeOf, reasonOf, StoreError } from './store-error.js';
+
+export const TIMEOUT_MS = 5000;
+/** Any constant would do: it is "placard" in ASCII. */
+const MIGRATION_LOCK = sql.raw(String(0x706c6163617264n));
+/** SQLSTATEs: connection, rollback, resources, shutdown or time-out, I/O, a lock, a standby after a failover. */
+const TRANSIENT = /^(08|40|53|57|58|55P03|25006)/;
+const INTEGER_TYPES = new Set([20, 21, 23]);
+/** The same rows whatever parsers the pool's owner has installed. */
+const types = { getTypeParser: (type: number) => (INTEGER_TYPES.has(type) ? Number : String) } as pg.CustomTypesConfig;
+
+function flavourFor(schema: string | undefined): Flavour {
+  // `create schema if not exists` needs the right to create one even when it exists.
+  const createSchema = (name: string): string =>
+    `do $$ begin if to_regnamespace('"${name}"') is null then create schema "${name}"; end if; end $$`;
+  return {
+    name: 'postgres',
+    dialect: {
+      createAdapter: () => new PostgresAdapter(),
+      createIntrospector: (db) => new PostgresIntrospector(db),
+      createQueryCompiler: () => new PostgresQueryCompiler(),
+    },
+    now: sql`(extract(epoch from statement_timestamp()) * 1000)::bigint`,
+    skipLocked: sql`for update skip locked`,
+    keyType: sql`text collate "C"`,
+    serialType: sql`bigint generated always as identity primary key`,
+    among: (jsonArray) => sql`(select json_array_elements_text(${jsonArray}::json))`,
+    deleteSome: (table, where, limit) => sql`delete from ${sql.table(table)} where ctid = any (array(
+      select ctid from ${sql.table(table)} where ${where} limit ${limit} for update skip locked))`,
+    findTable: (name) =>
+      sql`select 1 from pg_tables where tablename = ${name} and schemaname = any (current_schemas(false))`,
+    beforeMigration: [
+      sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`,
+      ...(schema ? [sql.raw(createSchema(schema))] : []),
+    ],
+  };
+}
+
+function literal(value: Value | undefined): string {
+  if (value === null) return 'null';
+  if (typeof value === 'number' && Number.isFinite(value)) return `(${value})`;
+  if (typeof value !== 'string' || value.includes('\0')) throw new StoreError('A value cannot be stored as it is.');
+  // As pg's escapeLiteral does, which is slow on large values. E'' reads alike under every server setting.
+  return `E'${value.replace(/['\\]/g, '$&$&')}'`;
+}
+
+export function requireUrl(name: string, url: unknown): string {
+  if (typeof url === 'string' && /^postgres(ql)?:\/\//i.test(url.trim())) return url.trim();
+  throw new StoreError(`\`store.${name}\` must be a postgres:// URL.`);
+}
+
+/**
+ * A transaction is sent as one simple query, with its values as literals. The server runs it to the end without
+ * waiting for this process, so a paused replica holds no lock; and nothing outlives it, as PgBouncer needs.
+ */
+export class PostgresDriver implements Driver {
+  readonly label = 'The PostgreSQL store';
+  readonly flavour: Flavour;
+  readonly #pool: pg.Pool;
+  readonly #ownsPool: boolean;
+  readonly #settings: string[] = ['set transaction isolation level read committed'];
+  readonly #underWay = new Set<Promise<unknown>>();
+  #closed: Promise<void> | undefined;
+
+  constructor({ url, pool, schema }: PostgresOptions) {
+    if (pool ? url || typeof pool.connect !== 'function' : !url) {
+      throw new StoreError('`store` needs either a `url` or a `pool` from the pg package.');
+    }
+    if (schema && !/^[a-z_][\w-]{0,62}$/i.test(schema)) {
+      throw new StoreError('`store.schema` must be up to 63 letters, digits, "_" or "-", and start with a letter.');
+    }
+    if (schema) this.#settings.push(`set local search_path = "${schema}"`);
+    this.flavour = flavourFor(schema);
+    this.#ownsPool = !pool;
+    this.#pool =
+      (pool as pg.Pool | undefined) ??
+      new pg.Pool({
+        connectionString: requireUrl('url', url),
+        fallback_application_name: 'placard',
+        connectionTimeoutMillis: TIMEOUT_MS,
+        allowExitOnIdle: true,
+        keepAlive: true,
+      }).on('error', () => {}); // The pool drops an idle connection that breaks, and the next call makes another.
+  }
+
+  async read(statement: Statement, timeoutMs?: number): Promise<unknown[]> {
+    return (await this.write([statement], timeoutMs)).flatMap(({ rows }) => rows);
+  }
+
+  async write(statements: readonly Statement[], timeoutMs = TIMEOUT_MS): Promise<Outcome[]> {
+    if (this.#closed) throw new StoreError(`${this.label} cannot be used: it is closed.`);
+    const text = [
+      ...this.#settings,
+      `set local statement_timeout = ${timeoutMs}`,
+      ...statements.map((each) => each.sql.replace(/\$(\d+)/g, (_, n: string) => literal(each.parameters[+n - 1]))),
+    ].join(';\n');
+    const sent = this.#send(text, timeoutMs);
+    this.#underWay.add(sent);
+    try {
+      const results = (await sent).slice(this.#settings.length + 1);
+      return results.map(({ rows, rowCount }) => ({ rows, count: rowCount ?? 0 }));
+    } catch (error) {
+      throw this.#storeError(error);
+    } finally {
+      this.#underWay.delete(sent);
+    }
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= Promise.allSettled(this.#underWay).then(() => (this.#ownsPool ? this.#pool.end() : undefined));
+    return this.#closed;
+  }
+
+  /** One deadline covers the wait for a connection and for the answer, since a user's pool may have neither. */
+  async #send(text: string, timeoutMs: number): Promise<pg.QueryResult[]> {
+    let fail!: (error: Error) => void;
+    const failed = new Promise<never>((_, reject) => (fail = reject));
+    const timer = setTimeout(() => fail(new Error(`no answer within ${timeoutMs} ms`)), timeoutMs).unref();
+    const connecting = Promise.resolve().then(() => this.#pool.connect());
+    let broken = false;
+    try {
+      const client = (await Promise.race([connecting, failed])).on('error', fail);
+      broken = true;
+      const results = await Promise.race([client.query({ text, types }), failed]);
+      broken = false;
+      client.off('error', fail);
+      return results as unknown as pg.QueryResult[];
+    } finally {
+      clearTimeout(timer);
+      connecting.then((client) => client.release(broken)).catch(() => {});
+    }
+  }
+
+  #storeError(error: unknown): StoreError {
+    const code = codeOf(error);
+    if (code === 'ERR_INVALID_URL' || error instanceof URIError) {
+      return new StoreError(
+        'The PostgreSQL URL is not valid. Percent-encode any "#", "/", "?" or "%" in its password.',
+      );
+    }
+    const fromServer = error instanceof Error && 'severity' in error;
+    return new StoreError(`${this.label} cannot be used: ${reasonOf(error)}.`, !fromServer || TRANSIENT.test(code));
+  }
+}

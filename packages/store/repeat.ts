@@ -1,0 +1,45 @@
+import type { Logger } from '../core/logger.js';
+
+export interface Repeater {
+  /** Runs the job now, or again as soon as the round under way ends. */
+  wake(this: void): void;
+  stop(): void;
+}
+
+/** Runs a background job, never twice at once and without keeping the process alive. An outage is logged once. */
+export function repeat(name: string, everyMs: number, logger: Logger, job: () => Promise<void>): Repeater {
+  let running = false;
+  let again = false;
+  let failing = false;
+  let stopped = false;
+
+  async function run(): Promise<void> {
+    running = true;
+    while (again && !stopped) {
+      again = false;
+      try {
+        await job();
+        if (failing) logger.info({}, `${name} works again`);
+        failing = false;
+      } catch (error) {
+        if (!failing && !stopped) logger.warn({ err: error }, `${name} failed, and will be tried again`);
+        failing = true;
+      }
+    }
+    running = false;
+  }
+
+  function wake(): void {
+    again = true;
+    if (!running) void run();
+  }
+
+  const timer = setInterval(wake, everyMs).unref();
+  return {
+    wake,
+    stop() {
+      stopped = true;
+      clearInterval(timer);
+    },
+  };
+}
