@@ -1,0 +1,43 @@
+import { matchPattern } from './match.js';
+import { parsePattern } from './parse.js';
+import { readUri } from './parts.js';
+import type { Pattern } from './pattern.js';
+import { SegmentTree } from './segment-tree.js';
+import { bySpecificity } from './specificity.js';
+import type { UriTemplate } from './template.js';
+import type { Values } from './variables.js';
+
+interface Route<T> {
+  readonly pattern: Pattern;
+  readonly value: T;
+  readonly rank: number;
+}
+
+/**
+ * Finds the most specific template for a URI, at a cost that does not grow with the number of templates.
+ *
+ * @example
+ * const router = new UriRouter([[parseTemplate('billing://invoices/{id}'), 'invoice']]);
+ * router.match('billing://invoices/7'); // { value: 'invoice', variables: { id: '7' } }
+ */
+export class UriRouter<T> {
+  readonly #tree = new SegmentTree<Route<T>>();
+
+  constructor(routes: Iterable<readonly [UriTemplate, T]>) {
+    const parsed = Array.from(routes, ([{ text }, value]) => ({ pattern: parsePattern(text), value }));
+    parsed.sort((a, b) => bySpecificity(a.pattern, b.pattern));
+    for (const [rank, { pattern, value }] of parsed.entries()) this.#tree.add(pattern, { pattern, value, rank });
+  }
+
+  /** Throws `Refusal` when the best template finds a bad value: a looser one gets no second try at it. */
+  match(uri: string): { value: T; variables: Values } | undefined {
+    const parts = readUri(uri);
+    const candidates = this.#tree.find(parts.segments);
+    if (candidates.length > 1) candidates.sort((a, b) => a.rank - b.rank);
+    for (const { pattern, value } of candidates) {
+      const variables = matchPattern(pattern, parts);
+      if (variables) return { value, variables };
+    }
+    return undefined;
+  }
+}
