@@ -22,6 +22,8 @@ export function decodeValue(variable: Variable, encoded: string): string {
   if (variable.inPath) {
     if (!variable.reserved && SLASH.test(value)) throw badValue(variable, 'has a slash or a backslash');
     if (DOT_SEGMENT.test(value)) throw badValue(variable, 'has a "." or ".." segment');
+    if (variable.relative && SLASH.test(value.charAt(0)))
+      throw badValue(variable, 'starts with a slash or a backslash');
   }
   return value;
 }

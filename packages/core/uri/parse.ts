@@ -80,6 +80,7 @@ function addExpression(outline: Outline, expression: string): void {
       name,
       inPath,
       reserved: operator === '+' || operator === '#',
+      relative: outline.spelt.endsWith('/') && !/^[^/]*:\/\/$/.test(outline.spelt),
       separator: modifier && (joint.startsWith('&') ? '&' : joint),
     };
     const lead = position > 0 ? joint : operator === '' || operator === '+' ? '' : operator + joint.slice(1);

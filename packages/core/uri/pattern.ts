@@ -4,6 +4,8 @@ export interface Variable {
   readonly inPath: boolean;
   /** `{+name}` and `{#name}`: the value may hold reserved characters, slashes among them. */
   readonly reserved: boolean;
+  /** The template has just written a path's slash, so a value that starts with another would be an absolute path. */
+  readonly relative: boolean;
   /** What stands between the items of an exploded variable. */
   readonly separator: string | undefined;
 }
