@@ -30,7 +30,7 @@ export interface AuthRequest {
   readonly resource: string | undefined;
   /** The client's address, if known. */
   readonly address: string | undefined;
-  header(name: string): string | undefined;
+  readonly header: (name: string) => string | undefined;
 }
 
 /** Who signed in. `expiresAt` is when the credentials end, in epoch milliseconds. */

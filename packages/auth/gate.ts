@@ -7,11 +7,12 @@ import { authenticatorsOf } from './auth-option.js';
 import { bearerToken, headerOf } from './authenticator.js';
 import { badOption } from './checks.js';
 import { Discovery } from './discovery.js';
+import type { Denial } from './inquiry.js';
 import { Lockouts } from './lockouts.js';
 import { OAuth2 } from './oauth2.js';
 import type { GateOptions } from './options.js';
 import { Screen } from './screen.js';
-import { SignIn, type Denial } from './sign-in.js';
+import { SignIn } from './sign-in.js';
 import type { SiteOptions } from './sites.js';
 import { baseOf, ENDPOINTS, type HttpTransport, type Visit } from './visit.js';
 

@@ -1,0 +1,189 @@
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { PublicError } from '../core/errors.js';
+import { bearer, gateOf, requestOf } from './fixtures/gate.js';
+import { apiKey, authenticatorsOf, type Authenticator } from './index.js';
+
+const keys = { 'first-secret': { id: 'reports', scopes: ['read'] }, 'second-secret': { id: 'audit' } };
+const withKey = (key: string, peer = '203.0.113.9') => ({ peer, headers: { 'x-api-key': key } });
+const custom = (authenticate: () => any, rest?: Partial<Authenticator>): Authenticator => ({
+  name: 'own',
+  scheme: { type: 'custom', header: 'X-API-Key' },
+  authenticate,
+  ...rest,
+});
+
+afterEach(() => void vi.useRealTimers());
+
+describe('API keys', () => {
+  test('a key gives its principal, and at once the second time', async () => {
+    const { gate, screen, enter } = gateOf({ auth: apiKey({ keys }) });
+    const sketch = withKey('first-secret');
+    const caller = await enter(sketch);
+    expect(caller).toMatchObject({
+      principal: keys['first-secret'],
+      transport: 'http',
+      canStepUp: false,
+      local: false,
+    });
+    expect(gate.identify(requestOf(sketch), screen(sketch), 'http')).toBe(caller);
+    expect((await enter(sketch, 'a2a')).transport).toBe('a2a');
+  });
+
+  test.each(['', 'first-secre', 'FIRST-SECRET', 'constructor', '__proto__', 'first-secret, second-secret'])(
+    '"%s" is refused',
+    async (key) => {
+      const { enter, refusals } = gateOf({ auth: apiKey({ keys }) });
+      expect(await enter(withKey(key))).toMatchObject({
+        status: 401,
+        headers: { 'www-authenticate': 'ApiKey header="X-API-Key"' },
+      });
+      expect(refusals).toEqual([['unauthenticated', expect.any(String), '203.0.113.9', 'http']]);
+    },
+  );
+
+  test('a key read from a file with a BOM and a line break works, as a bearer token too', async () => {
+    const { enter } = gateOf({ auth: apiKey({ header: 'Authorization', keys: { '\uFEFFsecret\r\n': { id: 'a' } } }) });
+    expect((await enter(bearer('secret'))).principal.id).toBe('a');
+  });
+
+  test('a key that `verify` no longer knows stops at once, or after cacheMs', async () => {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    const table = new Map([['secret', { id: 'a' }]]);
+    const gates = [undefined, 1000].map((cacheMs) =>
+      gateOf({ auth: apiKey({ verify: (key) => table.get(key), cacheMs }) }),
+    );
+    const statuses = () => Promise.all(gates.map(async ({ enter }) => (await enter(withKey('secret'))).status));
+    expect(await statuses()).toEqual([undefined, undefined]);
+    table.clear();
+    expect(await statuses()).toEqual([401, undefined]);
+    vi.advanceTimersByTime(1000);
+    expect(await statuses()).toEqual([401, 401]);
+  });
+
+  test('one id is another owner under another authenticator or tenant', async () => {
+    const { enter } = gateOf({
+      auth: [
+        apiKey({ keys: { a: { id: 'same' }, b: { id: 'same', tenant: 't' }, again: { id: 'same' } } }),
+        apiKey({ name: 'partners', keys: { c: { id: 'same' } } }),
+        custom(() => ({ id: 'same' }), { name: 'partners' }),
+      ],
+    });
+    const owners = await Promise.all(
+      ['a', 'b', 'c', 'd', 'again'].map(async (key) => (await enter(withKey(key))).owner),
+    );
+    expect(new Set(owners).size).toBe(4);
+    expect(owners[4]).toBe(owners[0]);
+  });
+});
+
+describe("a user's own authenticator", () => {
+  test.each([undefined, null, true, 'clerk', {}, { authenticated: false }, { id: '' }, { id: 'a', expiresAt: 1 }])(
+    'refuses with %j',
+    async (answer) => {
+      expect((await gateOf({ auth: custom(async () => answer) }).enter(withKey('k'))).status).toBe(401);
+    },
+  );
+
+  test('a PublicError says why; another error is a 503, logged once and without the secret', async () => {
+    const refusing = gateOf({ auth: custom(() => Promise.reject(new PublicError('Suspended'))) });
+    expect(await refusing.enter(withKey('k'))).toMatchObject({
+      status: 401,
+      body: expect.stringContaining('Suspended'),
+    });
+
+    const error = Object.assign(new Error('No table for top-secret'), { params: ['top-secret'] });
+    const { enter, logs } = gateOf({ auth: custom(() => Promise.reject(error)), failedSignInsPerMinute: 1 });
+    for (let round = 0; round < 3; round++) {
+      expect(await enter(withKey('top-secret'))).toMatchObject({
+        status: 503,
+        body: expect.not.stringContaining('table'),
+      });
+    }
+    expect(logs).toEqual([[{ authenticator: 'custom:own', reason: 'No table for [secret]' }, expect.any(String)]]);
+  });
+
+  test('one that never answers is a 503', async () => {
+    vi.useFakeTimers();
+    const response = gateOf({ auth: custom(() => new Promise(() => {})) }).enter(withKey('k'));
+    await vi.advanceTimersByTimeAsync(15_000);
+    expect((await response).status).toBe(503);
+  });
+
+  test('without cacheMs, concurrent requests are each asked about', async () => {
+    const auth = custom(() => undefined, { authenticate: async ({ header }) => ({ id: header('X-User')! }) });
+    const { enter } = gateOf({ auth });
+    const callers = await Promise.all(
+      ['a', 'b'].map((user) => enter({ headers: { 'x-api-key': 'k', 'x-user': user } })),
+    );
+    expect(callers.map(({ principal }) => principal.id)).toEqual(['a', 'b']);
+  });
+});
+
+describe('failed sign-ins', () => {
+  test('a locked address learns nothing, while its proven callers and other addresses go on', async () => {
+    vi.useFakeTimers();
+    const verify = vi.fn((key: string) => keys[key as keyof typeof keys]);
+    const { enter } = gateOf({ auth: apiKey({ verify }), failedSignInsPerMinute: 2 });
+    await enter(withKey('first-secret'));
+    const statuses = [];
+    for (const key of ['', '', '', 'a', 'b', 'c']) statuses.push((await enter(withKey(key))).status);
+    expect(statuses).toEqual([401, 401, 401, 401, 401, 429]);
+
+    verify.mockClear();
+    const right = await enter(withKey('second-secret'));
+    expect(right).toMatchObject({ status: 429, headers: { 'retry-after': '60' } });
+    expect(right).toEqual(await enter(withKey('wrong')));
+    expect(verify).not.toHaveBeenCalled();
+
+    expect((await enter(withKey(''))).status).toBe(401);
+    expect((await enter(withKey('first-secret'))).principal.id).toBe('reports');
+    expect((await enter(withKey('second-secret', '203.0.113.10'))).principal.id).toBe('audit');
+    vi.advanceTimersByTime(60_000);
+    expect((await enter(withKey('second-secret'))).principal.id).toBe('audit');
+  });
+
+  test('guesses sent all at once are limited too', async () => {
+    const verify = (key: string) => new Promise<any>((resolve) => setImmediate(resolve, key === '19' && { id: 'a' }));
+    const { enter } = gateOf({ auth: apiKey({ verify }), failedSignInsPerMinute: 3 });
+    const answers = await Promise.all(Array.from({ length: 20 }, (_, guess) => enter(withKey(String(guess)))));
+    expect(answers.map(({ status }) => status)).toEqual([401, 401, 401, ...Array(17).fill(429)]);
+  });
+
+  test('a guess beside good credentials counts', async () => {
+    const auth = [apiKey({ header: 'X-Admin', keys: { right: { id: 'admin' } } }), apiKey({ keys })];
+    const { enter } = gateOf({ auth, failedSignInsPerMinute: 1 });
+    const guess = (admin: string) => enter({ headers: { 'x-admin': admin, 'x-api-key': 'first-secret' } });
+    await guess('a');
+    await guess('b');
+    expect((await guess('right')).status).toBe(429);
+  });
+
+  test('a limiter that is down still refuses the wrong key', async () => {
+    const broken = () => Promise.reject(new Error('down'));
+    const { enter, logs } = gateOf({ auth: apiKey({ keys }), rateLimiters: () => ({ consume: broken, peek: broken }) });
+    expect((await enter(withKey('wrong'))).status).toBe(401);
+    expect((await enter(withKey('first-secret'))).principal.id).toBe('reports');
+    expect(logs).toHaveLength(1);
+  });
+});
+
+test.each<[string, () => unknown, RegExp]>([
+  [
+    'an unset variable',
+    () => apiKey({ keys: { [String(undefined)]: { id: 'a' } } }),
+    /"a" is empty.*environment variable/,
+  ],
+  ['an empty key', () => apiKey({ keys: { ' ': { id: 'a' } } }), /environment variable/],
+  ['no keys', () => apiKey({ keys: {} }), /at least one key/],
+  ['a list of keys', () => apiKey({ keys: ['secret'] as never }), /at least one key/],
+  ['a key without a principal', () => apiKey({ keys: { reports: 'secret' as never } }), /needs a principal/],
+  ['neither keys nor verify', () => apiKey({} as never), /either `keys` or/],
+  ['a bad header', () => apiKey({ header: 'X Key', keys }), /name of a header/],
+  ['an empty list', () => authenticatorsOf([]), /list is empty/],
+  ['false', () => authenticatorsOf(false as never), /write 'none'/],
+  ['null', () => authenticatorsOf(null as never), /write 'none'/],
+  ['the function itself', () => authenticatorsOf(apiKey as never), /write 'none'/],
+  ['two alike', () => authenticatorsOf([apiKey({ keys }), apiKey({ keys })]), /Give each a `name`/],
+])('%s fails with its mend', (_name, make, message) => {
+  expect(make).toThrow(message);
+});
