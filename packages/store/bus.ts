@@ -53,7 +53,13 @@ export class LogBus implements EventBus {
         return this.#log.append({ sender: this.#id, body: `[${events.join(',')}]` });
       });
       this.#open = { events, length: 0, sent };
-      this.#lastSent = sent.catch(() => {});
+      this.#lastSent = sent;
+      // The batches behind a failed one fail with it, so that an outage builds no queue.
+      sent.catch(() => {
+        if (this.#lastSent !== sent) return;
+        this.#lastSent = Promise.resolve();
+        this.#open = undefined;
+      });
     }
     this.#open.events.push(text);
     this.#open.length += text.length;
@@ -72,7 +78,7 @@ export class LogBus implements EventBus {
   async close(): Promise<void> {
     this.#reader.stop();
     this.#listeners.clear();
-    await this.#lastSent;
+    await Promise.allSettled([this.#lastSent]);
   }
 
   async #catchUp(): Promise<void> {

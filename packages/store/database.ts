@@ -77,8 +77,14 @@ export class Database {
 
   /** Has the retention sweep delete this app's rows of `table` that meet `where`. `now` is this process's clock. */
   expire(table: keyof Tables, where: (now: number) => RawBuilder<unknown>): void {
-    const statement = this.prepare(({ now }: { now: number }) =>
-      this.flavour.deleteSome(table, sql`app = ${this.app} and (${where(now)})`, SWEEP_BATCH),
+    this.expireForAllApps(table, (now) => sql`app = ${this.app} and (${where(now)})`);
+  }
+
+  /** The same, for a table that has no `app` column. */
+  expireForAllApps(table: string, where: (now: number) => RawBuilder<unknown>): void {
+    const statement = this.prepare(
+      ({ now }: { now: number }) =>
+        sql`delete from ${sql.table(table)} where ${this.flavour.some(table, where(now), SWEEP_BATCH)}`,
     );
     this.#sweeps.push(() => statement({ now: Date.now() }));
   }

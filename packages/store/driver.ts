@@ -22,16 +22,19 @@ export interface Flavour {
   readonly dialect: Omit<Dialect, 'createDriver'>;
   /** The database's clock, in epoch milliseconds. */
   readonly now: RawBuilder<number>;
-  /** Ends a select that picks rows to change, so that two processes pick different ones. */
-  readonly skipLocked: RawBuilder<unknown>;
   /** The column type of a `toKey` value. */
   readonly keyType: RawBuilder<unknown>;
   /** The column type of a primary key that counts up. */
   readonly serialType: RawBuilder<unknown>;
-  /** The strings of a JSON array, as the right side of `in`. One statement serves any number of them. */
-  among(jsonArray: string): RawBuilder<string>;
-  /** Deletes up to `limit` rows. */
-  deleteSome(table: string, where: RawBuilder<unknown>, limit: number): RawBuilder<unknown>;
+  /** Any number of keys as one value, for `among`. */
+  list(keys: readonly string[]): string;
+  /** The condition that a column is in such a list. */
+  among(column: string, list: string): RawBuilder<boolean>;
+  /**
+   * The condition, for an update or a delete, that a row is one of the first `limit` that meet `where` (which may end
+   * in `order by`). Two processes that ask at once get different rows.
+   */
+  some(table: string, where: RawBuilder<unknown>, limit: number): RawBuilder<boolean>;
   /** Returns a row if the table exists. */
   findTable(name: string): RawBuilder<unknown>;
   /** Run first in each migration's transaction. */

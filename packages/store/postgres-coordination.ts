@@ -5,7 +5,8 @@ import { openEventTable } from './event-table.js';
 import type { PostgresOptions } from './options.js';
 import { postgresLimiters } from './postgres-limiters.js';
 import { listen } from './postgres-listener.js';
-import { type PostgresDriver, requireUrl } from './postgres.js';
+import type { PostgresDriver } from './postgres.js';
+import { postgresUrl } from './server-url.js';
 import type { Coordination } from './store.types.js';
 
 /** With a listener, polling only covers its outages, and a pooler that swallows notifications. */
@@ -17,12 +18,12 @@ export async function coordinateByPostgres(
   { url, listenUrl }: PostgresOptions,
   logger: Logger,
 ): Promise<Omit<Coordination, 'ping'>> {
-  const address = listenUrl ? requireUrl('listenUrl', listenUrl) : url?.trim();
+  const address = listenUrl ? postgresUrl('store.listenUrl', listenUrl) : url?.trim();
   const bus = new LogBus(await openEventTable(db, address ? POLL_MS.withListener : POLL_MS.alone, logger), logger);
   const stopListening = address ? listen(address, db.app, logger, bus.wake) : undefined;
   return {
     bus,
-    rateLimiters: postgresLimiters(driver, db.app, logger),
+    rateLimiters: postgresLimiters(db, driver, logger),
     close() {
       stopListening?.();
       return bus.close();

@@ -1,11 +1,17 @@
+import { sql } from 'kysely';
 import { RateLimiterPostgres } from 'rate-limiter-flexible';
 import type { Logger } from '../core/logger.js';
 import type { RateLimiters } from '../core/ports.js';
+import type { Database } from './database.js';
 import type { Outcome, Value } from './driver.js';
 import type { PostgresDriver } from './postgres.js';
-import { LIMITER_TIMEOUT_MS, sharedLimiters } from './shared-limiters.js';
+import { sharedLimiters } from './shared-limiters.js';
 
-export function postgresLimiters(driver: PostgresDriver, app: string, logger: Logger): RateLimiters {
+/** How long a request may wait for its count. */
+const LIMITER_TIMEOUT_MS = 2000;
+
+export function postgresLimiters(db: Database, driver: PostgresDriver, logger: Logger): RateLimiters {
+  db.expireForAllApps('placard_rate_limits', (now) => sql`expire <= ${now}`);
   // Through the driver, for its schema and time-outs, and because PgBouncer may not know named statements.
   const storeClient = {
     async query({
@@ -20,7 +26,7 @@ export function postgresLimiters(driver: PostgresDriver, app: string, logger: Lo
     },
   };
   return sharedLimiters(
-    app,
+    db.app,
     logger,
     (options) =>
       new RateLimiterPostgres({
@@ -29,6 +35,7 @@ export function postgresLimiters(driver: PostgresDriver, app: string, logger: Lo
         storeType: 'client',
         tableName: 'placard_rate_limits',
         tableCreated: true,
+        clearExpiredByTimeout: false,
       }),
   );
 }

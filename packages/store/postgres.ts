@@ -2,6 +2,7 @@ import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } fro
 import pg from 'pg';
 import type { Driver, Flavour, Outcome, Statement, Value } from './driver.js';
 import type { PostgresOptions } from './options.js';
+import { postgresUrl } from './server-url.js';
 import { codeOf, reasonOf, StoreError } from './store-error.js';
 
 export const TIMEOUT_MS = 5000;
@@ -9,6 +10,7 @@ export const TIMEOUT_MS = 5000;
 const MIGRATION_LOCK = sql.raw(String(0x706c6163617264n));
 /** SQLSTATEs: connection, rollback, resources, shutdown or time-out, I/O, a lock, a standby after a failover. */
 const TRANSIENT = /^(08|40|53|57|58|55P03|25006)/;
+const MISCONFIGURED = /SASL|certificate|does not support SSL|Invalid URL|URI malformed/;
 const INTEGER_TYPES = new Set([20, 21, 23]);
 /** The same rows whatever parsers the pool's owner has installed. */
 const types = { getTypeParser: (type: number) => (INTEGER_TYPES.has(type) ? Number : String) } as pg.CustomTypesConfig;
@@ -25,12 +27,14 @@ function flavourFor(schema: string | undefined): Flavour {
       createQueryCompiler: () => new PostgresQueryCompiler(),
     },
     now: sql`(extract(epoch from statement_timestamp()) * 1000)::bigint`,
-    skipLocked: sql`for update skip locked`,
     keyType: sql`text collate "C"`,
     serialType: sql`bigint generated always as identity primary key`,
-    among: (jsonArray) => sql`(select json_array_elements_text(${jsonArray}::json))`,
-    deleteSome: (table, where, limit) => sql`delete from ${sql.table(table)} where ctid = any (array(
-      select ctid from ${sql.table(table)} where ${where} limit ${limit} for update skip locked))`,
+    // Keys are printable ASCII, which JSON and an array literal escape alike.
+    list: (keys) => `{${JSON.stringify(keys).slice(1, -1)}}`,
+    // Arrays, not subqueries: on a table with no statistics yet, a join is planned as a quadratic loop.
+    among: (column, list) => sql`${sql.ref(column)} = any (${list}::text[])`,
+    some: (table, where, limit) =>
+      sql`ctid = any (array(select ctid from ${sql.table(table)} where ${where} limit ${limit} for update skip locked))`,
     findTable: (name) =>
       sql`select 1 from pg_tables where tablename = ${name} and schemaname = any (current_schemas(false))`,
     beforeMigration: [
@@ -46,11 +50,6 @@ function literal(value: Value | undefined): string {
   if (typeof value !== 'string' || value.includes('\0')) throw new StoreError('A value cannot be stored as it is.');
   // As pg's escapeLiteral does, which is slow on large values. E'' reads alike under every server setting.
   return `E'${value.replace(/['\\]/g, '$&$&')}'`;
-}
-
-export function requireUrl(name: string, url: unknown): string {
-  if (typeof url === 'string' && /^postgres(ql)?:\/\//i.test(url.trim())) return url.trim();
-  throw new StoreError(`\`store.${name}\` must be a postgres:// URL.`);
 }
 
 /**
@@ -79,7 +78,7 @@ export class PostgresDriver implements Driver {
     this.#pool =
       (pool as pg.Pool | undefined) ??
       new pg.Pool({
-        connectionString: requireUrl('url', url),
+        connectionString: postgresUrl('store', url),
         fallback_application_name: 'placard',
         connectionTimeoutMillis: TIMEOUT_MS,
         allowExitOnIdle: true,
@@ -136,13 +135,9 @@ export class PostgresDriver implements Driver {
   }
 
   #storeError(error: unknown): StoreError {
-    const code = codeOf(error);
-    if (code === 'ERR_INVALID_URL' || error instanceof URIError) {
-      return new StoreError(
-        'The PostgreSQL URL is not valid. Percent-encode any "#", "/", "?" or "%" in its password.',
-      );
-    }
+    const reason = reasonOf(error);
     const fromServer = error instanceof Error && 'severity' in error;
-    return new StoreError(`${this.label} cannot be used: ${reasonOf(error)}.`, !fromServer || TRANSIENT.test(code));
+    const transient = fromServer ? TRANSIENT.test(codeOf(error)) : !MISCONFIGURED.test(reason);
+    return new StoreError(`${this.label} cannot be used: ${reason}.`, transient);
   }
 }

@@ -6,6 +6,7 @@ import type { RateLimiters } from '../core/ports.js';
 import { EVENT_RETENTION_MS, type EventLog, LogBus } from './bus.js';
 import { toKey } from './keys.js';
 import { repeat } from './repeat.js';
+import { redisUrl } from './server-url.js';
 import { sharedLimiters } from './shared-limiters.js';
 import { codeOf, reasonOf, StoreError } from './store-error.js';
 import type { Coordination } from './store.types.js';
@@ -34,6 +35,7 @@ async function loadRedis(): Promise<typeof Redis> {
 class Connection {
   readonly client: Redis;
   #lastError: unknown;
+  #closed = false;
 
   constructor(Client: typeof Redis, url: string) {
     this.client = new Client(url, {
@@ -57,7 +59,13 @@ class Connection {
   }
 
   async connect(): Promise<void> {
+    if (this.#closed) return;
     if (this.client.status === 'wait' || this.client.status === 'end') await this.call((client) => client.connect());
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.client.disconnect();
   }
 
   async call<Result>(command: (client: Redis) => Promise<Result>): Promise<Result> {
@@ -91,10 +99,7 @@ export async function connectRedis(
   app: string,
   logger: Logger,
 ): Promise<Coordination & { readonly rateLimiters: RateLimiters }> {
-  const url = address.trim().replace(/^\w+/, (scheme) => scheme.toLowerCase().replace('valkey', 'redis'));
-  if (!/^rediss?:\/\//.test(url) || !URL.canParse(url)) {
-    throw new StoreError('`redis` must be a redis:// or rediss:// URL, with its password percent-encoded.');
-  }
+  const url = redisUrl(address);
   const Client = await loadRedis();
   const key = `placard:events:${toKey(app)}`;
   const commands = new Connection(Client, url);
@@ -106,7 +111,8 @@ export async function connectRedis(
     await doorbell.call((client) => client.subscribe(key));
   };
   const disconnect = (): void => {
-    for (const { client } of [commands, doorbell]) client.disconnect();
+    commands.close();
+    doorbell.close();
   };
 
   let bus: LogBus;

@@ -34,7 +34,7 @@ export function repeat(name: string, everyMs: number, logger: Logger, job: () =>
     if (!running) void run();
   }
 
-  const timer = setInterval(wake, everyMs).unref();
+  const timer = setInterval(() => running || wake(), everyMs).unref();
   return {
     wake,
     stop() {

@@ -95,7 +95,7 @@ export class SqlRunRecords implements RunRecords {
       this.#sql.append({ id, fence, version, seq, payload: JSON.stringify(payload) }),
     );
     if (change.consumed.length > 0) {
-      others.push(this.#sql.consume({ id, fence, version, ids: JSON.stringify(change.consumed.map(toKey)) }));
+      others.push(this.#sql.consume({ id, fence, version, ids: this.#db.flavour.list(change.consumed.map(toKey)) }));
     }
     if (change.release) others.push(this.#sql.release({ id, fence, version }));
     const update = this.#sql.update({
@@ -136,7 +136,7 @@ export class SqlRunRecords implements RunRecords {
 
   async renew(runIds: readonly string[], leaseMs: number): Promise<string[]> {
     if (runIds.length === 0) return [];
-    const ids = JSON.stringify(runIds.map(toKey));
+    const ids = this.#db.flavour.list(runIds.map(toKey));
     const [renewed] = await this.#db.write([this.#sql.renew({ ids, leaseMs })]);
     if (renewed.count === runIds.length) return [...runIds];
     const held = new Set((await this.#db.read(this.#sql.held({ ids }))).map(({ id }) => id));
@@ -147,7 +147,7 @@ export class SqlRunRecords implements RunRecords {
     const [claimed] = await this.#db.write([this.#sql.claim({ limit, leaseMs })]);
     if (claimed.count === 0) return [];
     const fences = new Map(claimed.rows.map(({ id, fence }) => [id, fence]));
-    const rows = await this.#db.read(this.#sql.byIds({ ids: JSON.stringify([...fences.keys()]) }));
+    const rows = await this.#db.read(this.#sql.byIds({ ids: this.#db.flavour.list([...fences.keys()]) }));
     // A process that was paused just here must not learn its successor's fence.
     return rows.filter(({ id, fence }) => fences.get(id) === fence).map(toRecord);
   }

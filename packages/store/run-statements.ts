@@ -42,7 +42,8 @@ export function runStatements(db: Database): RunStatements {
   const accepted = (p: Write): unknown =>
     sql`exists (select 1 from placard_runs where ${run(p.id)} and fence = ${p.fence} and version >= ${p.version})`;
   const heldAmong = (ids: string): unknown =>
-    sql`app = ${app} and id in ${flavour.among(ids)} and holder = ${holder} and finished <> 1`;
+    sql`app = ${app} and ${flavour.among('id', ids)} and holder = ${holder} and finished <> 1`;
+  const abandoned = sql`app = ${app} and finished = 0 and lease_until <= ${now} order by lease_until`;
 
   db.expire('placard_runs', (time) => sql`finished = 1 and expires_at <= ${time}`);
   db.expire(
@@ -60,7 +61,7 @@ export function runStatements(db: Database): RunStatements {
     ),
     byId: db.prepare((p) => sql`select * from placard_runs where ${run(p.id)}`),
     byKey: db.prepare((p) => sql`select * from placard_runs where app = ${app} and key = ${p.key}`),
-    byIds: db.prepare((p) => sql`select * from placard_runs where app = ${app} and id in ${flavour.among(p.ids)}`),
+    byIds: db.prepare((p) => sql`select * from placard_runs where app = ${app} and ${flavour.among('id', p.ids)}`),
     deleteExpired: db.prepare(
       (p) => sql`delete from placard_runs where ${run(p.id)} and finished = 1 and expires_at <= ${p.now}`,
     ),
@@ -88,7 +89,7 @@ export function runStatements(db: Database): RunStatements {
     ),
     consume: db.prepare(
       (p) => sql`update placard_run_messages set body = null
-        where app = ${app} and run_id = ${p.id} and id in ${flavour.among(p.ids)} and ${accepted(p)}`,
+        where app = ${app} and run_id = ${p.id} and ${flavour.among('id', p.ids)} and ${accepted(p)}`,
     ),
     entries: db.prepare(
       (p) => sql`select seq, payload from placard_run_entries
@@ -113,11 +114,8 @@ export function runStatements(db: Database): RunStatements {
     ),
     held: db.prepare((p) => sql`select id from placard_runs where ${heldAmong(p.ids)}`),
     claim: db.prepare(
-      (p) => sql`with due as materialized (
-          select id from placard_runs where app = ${app} and finished = 0 and lease_until <= ${now}
-          order by lease_until limit ${p.limit} ${flavour.skipLocked})
-        update placard_runs set fence = fence + 1, holder = ${holder}, lease_until = ${now} + ${p.leaseMs}
-        where app = ${app} and id in (select id from due)
+      (p) => sql`update placard_runs set fence = fence + 1, holder = ${holder}, lease_until = ${now} + ${p.leaseMs}
+        where ${flavour.some('placard_runs', abandoned, p.limit)}
         returning id, fence`,
     ),
   };

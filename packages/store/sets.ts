@@ -34,7 +34,8 @@ export function sqlSets(db: Database): SharedSets {
       .select('body')
       .where('app', '=', app)
       .where('name', '=', p.name)
-      .where('expires_at', '>', now)
+      // `+ 0` keeps SQLite off the expiry index, which would have it read every set.
+      .where(sql`expires_at + 0`, '>', now)
       .orderBy('position'),
   );
   db.expire('placard_sets', () => sql`expires_at <= ${now}`);

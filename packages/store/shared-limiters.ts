@@ -1,12 +1,10 @@
-import type { IRateLimiterOptions, RateLimiterAbstract } from 'rate-limiter-flexible';
+import type { IRateLimiterStoreOptions, RateLimiterAbstract } from 'rate-limiter-flexible';
 import type { Logger } from '../core/logger.js';
 import type { RateLimiter, RateLimiters } from '../core/ports.js';
 import { memoryRateLimiters, toRateLimiter } from '../core/rate-limiter.js';
 import { toKey } from './keys.js';
 import { reasonOf } from './store-error.js';
 
-/** How long a request may wait for its count. */
-export const LIMITER_TIMEOUT_MS = 1000;
 /** After a failure the database is left alone for this long, so that requests do not each wait for a time-out. */
 const REST_MS = 2000;
 
@@ -14,11 +12,19 @@ const REST_MS = 2000;
 export function sharedLimiters(
   app: string,
   logger: Logger,
-  create: (options: IRateLimiterOptions) => RateLimiterAbstract,
+  create: (options: Omit<IRateLimiterStoreOptions, 'storeClient'>) => RateLimiterAbstract,
 ): RateLimiters {
   let restUntil = 0;
   return (name, requestsPerMinute) => {
-    const shared = toRateLimiter(create({ points: requestsPerMinute, duration: 60, keyPrefix: 'placard:limit' }));
+    const shared = toRateLimiter(
+      create({
+        points: requestsPerMinute,
+        duration: 60,
+        keyPrefix: 'placard:limit',
+        // A caller past its limit is refused from memory until the minute ends, so a flood does not reach the database.
+        inMemoryBlockOnConsumed: Math.floor(requestsPerMinute) + 1,
+      }),
+    );
     const local = memoryRateLimiters(name, requestsPerMinute);
     const ask = async (method: keyof RateLimiter, key: string): Promise<number> => {
       if (restUntil > 0) {

@@ -58,6 +58,12 @@ export class SqliteConnection {
   }
 
   close(): void {
+    try {
+      // libsql closes only when its statements are collected, too late to leave the main file complete.
+      this.#native.exec('pragma wal_checkpoint(passive)');
+    } catch {
+      // Every commit is safe in the -wal file, which the next process reads.
+    }
     this.#prepared.clear();
     this.#native.close();
   }

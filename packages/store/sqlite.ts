@@ -19,12 +19,11 @@ const flavour: Flavour = {
     createQueryCompiler: () => new SqliteQueryCompiler(),
   },
   now: sql`cast(unixepoch('subsec') * 1000 as integer)`,
-  skipLocked: sql``,
   keyType: sql`text`,
   serialType: sql`integer primary key`,
-  among: (jsonArray) => sql`(select value from json_each(${jsonArray}))`,
-  deleteSome: (table, where, limit) =>
-    sql`delete from ${sql.table(table)} where rowid in (select rowid from ${sql.table(table)} where ${where} limit ${limit})`,
+  list: (keys) => JSON.stringify(keys),
+  among: (column, list) => sql`${sql.ref(column)} in (select value from json_each(${list}))`,
+  some: (table, where, limit) => sql`rowid in (select rowid from ${sql.table(table)} where ${where} limit ${limit})`,
   findTable: (name) => sql`select 1 from sqlite_master where name = ${name}`,
   beforeMigration: [],
 };

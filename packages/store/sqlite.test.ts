@@ -1,0 +1,107 @@
+import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
+import Libsql from 'libsql';
+import { describe, expect, it } from 'vitest';
+import { busSuite } from './fixtures/bus-suite.js';
+import { failureOf, open, tempFolder } from './fixtures/helpers.js';
+import { LEASE, range, run } from './fixtures/records.js';
+import { runsSuite } from './fixtures/runs-suite.js';
+import { sharingSuite } from './fixtures/sharing-suite.js';
+
+const fresh = () => ({ store: join(tempFolder(), 'store.db') });
+
+describe('memory', () => {
+  runsSuite(() => ({ store: 'memory' }));
+
+  it('shares nothing', async () => {
+    const [a, b] = [await open({ store: 'memory' }), await open({ store: 'memory' })];
+    await a.runs.create(run('a'), LEASE);
+    expect([await b.runs.get('a'), a.rateLimiters]).toEqual([undefined, undefined]);
+  });
+});
+
+describe('a SQLite file', () => {
+  runsSuite(fresh);
+  sharingSuite(fresh);
+  busSuite(fresh);
+
+  it.skipIf(process.platform === 'win32')('is private to its user, with its folder and its WAL', async () => {
+    const folder = join(tempFolder(), 'new');
+    await (await open({ store: join(folder, 'a.db') })).runs.create(run('a'), LEASE);
+    const modes = ['.', ...readdirSync(folder)].map((name) => [name, statSync(join(folder, name)).mode & 0o777]);
+    expect(Object.fromEntries(modes)).toEqual({ '.': 0o700, 'a.db': 0o600, 'a.db-shm': 0o600, 'a.db-wal': 0o600 });
+  });
+
+  it('syncs its commits, and makes one for the writes of a turn', async () => {
+    const { store } = fresh();
+    const { runs, database } = await open({ store });
+    expect(await database.read(database.compile(sql`pragma synchronous`))).toEqual([{ synchronous: 2 }]);
+    // In the WAL a commit is a frame whose header holds the size of the database.
+    const commits = () => {
+      const wal = readFileSync(`${store}-wal`);
+      const frame = 24 + wal.readUInt32BE(8);
+      return range((wal.length - 32) / frame).filter((n) => wal.readUInt32BE(32 + n * frame + 4) > 0).length;
+    };
+    const before = commits();
+    await Promise.all(range(100).map((n) => runs.create(run(`r${n}`), LEASE)));
+    expect(commits()).toBe(before + 1);
+  });
+
+  it('is complete in its main file once closed', async () => {
+    const { store } = fresh();
+    const first = await open({ store });
+    await first.runs.create(run('a'), LEASE);
+    await first.close();
+    copyFileSync(store, `${store}.copy`);
+    expect(await (await open({ store: `${store}.copy` })).runs.get('a')).toEqual(run('a'));
+  });
+
+  it("waits for another writer's lock with the event loop running, and not for ever", async () => {
+    const { store } = fresh();
+    const { runs } = await open({ store });
+    const other = new Libsql(store);
+    other.exec('begin immediate');
+    expect(await failureOf(runs.create(run('a'), LEASE))).toMatchObject({
+      transient: true,
+      message: expect.stringMatching(/locked/),
+    });
+    const write = runs.create(run('a'), LEASE);
+    await sleep(30);
+    expect(await runs.get('a')).toBeUndefined();
+    other.exec('commit');
+    expect((await write).created).toBe(true);
+    other.close();
+  });
+
+  it('refuses a write that does not fit, loses nothing, and goes on when there is room', async () => {
+    const { runs, database } = await open(fresh());
+    const allow = (pages: number) => database.read(database.compile(sql`pragma max_page_count = ${sql.lit(pages)}`));
+    await runs.create(run('old'), LEASE);
+    await allow(100);
+    const large = run('large', { origin: 'x'.repeat(1_000_000) });
+    const [before, error, after] = await Promise.all([
+      runs.create(run('before'), LEASE),
+      failureOf(runs.create(large, LEASE)),
+      runs.create(run('after'), LEASE),
+    ]);
+    expect([before.created, error.transient, after.created]).toEqual([true, true, true]);
+    expect(error.message).toMatch(/disk is full/);
+    await allow(10_000);
+    expect((await runs.create(large, LEASE)).created).toBe(true);
+    expect(await runs.list('ada', 10)).toHaveLength(4);
+  });
+
+  it('leaves alone a file that is not a database', async () => {
+    const { store } = fresh();
+    writeFileSync(store, 'My only copy of the accounts.\n');
+    const error = await failureOf(open({ store }));
+    expect([error.message, error.transient]).toEqual([
+      `The store ${store} cannot be used: file is not a database.`,
+      false,
+    ]);
+    expect(readFileSync(store, 'utf8')).toBe('My only copy of the accounts.\n');
+    expect((await failureOf(open({ store: tempFolder() }))).message).toMatch(/is a folder/);
+  });
+});
