@@ -1,21 +1,26 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { JsonObject, MaybePromise } from '../json.js';
-import type { JsonSchema } from './types.js';
+import type { JsonSchema, Schema } from './types.js';
 
 /** What a schema accepts, or what it yields. */
 export type Side = 'input' | 'output';
 
+export type Verdict = StandardSchemaV1.Result<unknown>;
+
 /** What the codecs need from a schema library. */
 export interface Adapter {
   /** JSON Schema 2020-12, with the marks below. */
-  describe(side: Side): JsonSchema;
-  validate(value: unknown): MaybePromise<StandardSchemaV1.Result<unknown>>;
+  describe(side: Side, role: Side): JsonSchema;
+  /** `role` says whether the value is a caller's argument or a handler's result. */
+  validate(value: unknown, role: Side): MaybePromise<Verdict>;
   /** The library itself removes the keys that a schema does not declare. */
   readonly strips: boolean;
   /** The author wrote the JSON Schema, so it keeps its layout. */
   readonly authored?: boolean;
-  /** The validator reads JSON, so a result is serialised before it is checked. */
-  readonly readsJson?: boolean;
+  /** Nothing is checked or converted. */
+  readonly opaque?: boolean;
+  /** Whether the valid values of this node of the output side are JSON as they stand. */
+  yieldsJson?(node: JsonObject): boolean;
 }
 
 // Marks are keywords that adapters add and that are never published.
@@ -32,3 +37,9 @@ export const BIGINT: JsonObject = { type: 'string', pattern: '^-?[0-9]+$', [NATI
 
 /** The key under which Placard's own schemas (`jsonSchema`, `dto`) hold their adapter. */
 export const ADAPTER: unique symbol = Symbol.for('placard.schema.adapter');
+
+/** An adapter as a Standard Schema. */
+export function schemaOf(adapter: Adapter): Schema {
+  const validate = (value: unknown): MaybePromise<Verdict> => adapter.validate(value, 'input');
+  return Object.assign({ [ADAPTER]: adapter }, { '~standard': { version: 1, vendor: 'placard', validate } } as const);
+}

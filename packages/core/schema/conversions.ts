@@ -24,6 +24,7 @@ export function conversionFor(shape: Shape, fromText: boolean): Walk | undefined
   const readsScalars = fromText && (takes('number') || takes('boolean'));
   if (!native && !readsJson && !readsScalars) return undefined;
   const readers = shape.filter((form) => form.takes('string')).map(readerOf);
+  const refusesArrays = takes('object') && !takes('array');
   const numbersAreBigints = !takes('number') && shape.some((form) => form.native === 'bigint');
 
   return (value, problems) => {
@@ -31,6 +32,8 @@ export function conversionFor(shape: Shape, fromText: boolean): Walk | undefined
       if (Number.isSafeInteger(value)) return BigInt(value);
       problems.push({ path: [], message: EXPECTED.bigint });
     }
+    // Valibot would read an array as an object.
+    if (refusesArrays && Array.isArray(value)) problems.push({ path: [], message: 'Expected an object, not an array' });
     if (typeof value !== 'string') return value;
     for (const read of readers) {
       const result = read(value);

@@ -1,6 +1,8 @@
 export { compileInput, compileOutput } from './codecs.js';
 export { enumValues } from './enum-values.js';
 export { describeIssues } from './issues.js';
+export { jsonSchema, opaqueSchema, type JsonSchemaOptions } from './json-schema.js';
 export { schemaFromParameter } from './parameter.js';
+export { portabilityProblems, type PortabilityProblem } from './portability.js';
 export { toJson, type AsJson } from './to-json.js';
 export * from './types.js';

@@ -6,9 +6,9 @@ const MAX_FIELD = 120;
 const MAX_MESSAGE = 240;
 
 /** `['lines', 2, 'amount']` as `lines[2].amount`. */
-export function fieldName(path: StandardSchemaV1.Issue['path'] = []): string {
+export function fieldName(path: StandardSchemaV1.Issue['path']): string {
   let name = '';
-  for (const segment of path) {
+  for (const segment of path ?? []) {
     const key = typeof segment === 'object' ? segment.key : segment;
     if (typeof key === 'number') name += `[${key}]`;
     else name += name === '' ? String(key) : `.${String(key)}`;
@@ -18,6 +18,32 @@ export function fieldName(path: StandardSchemaV1.Issue['path'] = []): string {
 
 export function fieldIssues(issues: readonly StandardSchemaV1.Issue[]): FieldIssue[] {
   return Array.from(issues, ({ path, message }) => ({ field: fieldName(path), message }));
+}
+
+/** All of `first`, and those of `second` that concern another field. */
+export function withIssues(
+  first: readonly StandardSchemaV1.Issue[],
+  second: readonly StandardSchemaV1.Issue[],
+): StandardSchemaV1.Issue[] {
+  const named = new Set(first.map(({ path }) => fieldName(path)));
+  return [...first, ...Array.from(second).filter(({ path }) => !named.has(fieldName(path)))];
+}
+
+/**
+ * A union that fails says only that nothing matched. This puts the issues of its closest branch in that place.
+ * `branchesOf` gives each branch's issues, with paths that start at the union.
+ */
+export function closestIssues<Issue extends StandardSchemaV1.Issue>(
+  issues: readonly Issue[],
+  branchesOf: (issue: Issue) => readonly (readonly Issue[])[],
+): StandardSchemaV1.Issue[] {
+  return issues.flatMap((issue): StandardSchemaV1.Issue[] => {
+    const branches = branchesOf(issue).map((branch) => closestIssues(branch, branchesOf));
+    const [closest] = branches
+      .filter((branch) => branch.some(({ path }) => path?.length))
+      .sort((a, b) => a.length - b.length);
+    return closest?.map(({ path = [], message }) => ({ path: [...(issue.path ?? []), ...path], message })) ?? [issue];
+  });
 }
 
 /** One line of bounded length that names each field, so that a model can mend its call. */

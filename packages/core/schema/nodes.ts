@@ -24,6 +24,11 @@ export function isNode(value: unknown): value is JsonObject {
   return isRecord(value);
 }
 
+/** Whether no value meets a node. */
+export function isNever(node: Json | undefined): boolean {
+  return node === false || (isNode(node) && isNode(node.not) && Object.keys(node.not).length === 0);
+}
+
 /** The members of a keyword that holds a list, such as `anyOf` or `required`. */
 export function listOf(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
@@ -68,11 +73,18 @@ export function mapNodes(
   );
 }
 
-export function eachNode(schema: JsonSchema, visit: (node: JsonObject, field: string) => void): void {
+/** Every node of a schema, with its place in the data. */
+export function allNodes(schema: JsonSchema): [node: JsonObject, field: string][] {
+  const nodes: [JsonObject, string][] = [];
   mapNodes(schema, (node, field) => {
-    visit(node, field);
+    nodes.push([node, field]);
     return node;
   });
+  return nodes;
+}
+
+export function someNode(schema: JsonSchema, test: (node: JsonObject) => boolean): boolean {
+  return allNodes(schema).some(([node]) => test(node));
 }
 
 /** What a `$ref` points at within its own document. */

@@ -1,49 +1,11 @@
 import type { Json, JsonObject } from '../json.js';
 import { NATIVE, NOT_JSON, UNTOUCHED } from './adapter.js';
-import { eachNode, isNode, mapChildren, mapNodes, resolveRef } from './nodes.js';
+import { isNode, mapNodes, someNode } from './nodes.js';
 import { shapeOf, type Shape } from './shape.js';
 import { SchemaError, type JsonSchema } from './types.js';
 
 const COMPOSITIONS = ['anyOf', 'oneOf', 'allOf', '$ref'];
-
-/** A library's JSON Schema with every reference inlined, but for those that recursion needs. */
-export function inlineRefs(described: JsonSchema): JsonSchema {
-  const defs = new Map<string, Json>();
-  const names = new Map<Json, string>();
-  const open = new Set<Json>();
-
-  function inline(node: JsonObject): JsonObject {
-    const { $ref, $defs: _defs, definitions: _definitions, $schema: _dialect, ...own } = node;
-    const target = typeof $ref === 'string' ? resolveRef(described, $ref) : undefined;
-    const siblings = mapChildren(own, inline);
-    if (!isNode(target)) return $ref === undefined ? siblings : { $ref, ...siblings };
-    if (open.has(target) && !names.has(target)) names.set(target, freeName($ref as string, [...names.values()]));
-    if (!names.has(target)) {
-      open.add(target);
-      const body = inline(target);
-      open.delete(target);
-      if (!names.has(target)) return { ...body, ...siblings };
-      defs.set(names.get(target)!, body);
-    }
-    return { $ref: `#/$defs/${names.get(target)}`, ...siblings };
-  }
-
-  const { $ref, ...own } = inline({ $ref: '#' });
-  // A root that is only a reference has no `type`, which clients need.
-  const unfold = (ref: Json | undefined): JsonObject => {
-    const { $ref: next, ...body } = defs.get((ref as string).slice('#/$defs/'.length)) as JsonObject;
-    return next === undefined || next === ref ? body : { ...unfold(next), ...body };
-  };
-  const root = $ref === undefined ? own : { ...unfold($ref), ...own };
-  return defs.size === 0 ? root : { ...root, $defs: Object.fromEntries(defs) };
-}
-
-function freeName(ref: string, taken: readonly string[]): string {
-  const base = ref === '#' ? 'root' : ref.slice(ref.lastIndexOf('/') + 1).replace(/[^\w.-]/g, '_');
-  let name = base;
-  for (let count = 2; taken.includes(name); count++) name = `${base}${count}`;
-  return name;
-}
+const MOVED_ROOT = 'placard.root';
 
 /** Removes the marks, and refuses a schema that has a type which JSON cannot carry. */
 export function withoutMarks(described: JsonSchema): JsonSchema {
@@ -76,7 +38,19 @@ export function withObjectRoot(schema: JsonSchema, authored: boolean): JsonSchem
     );
   }
   const own = Object.entries(schema).filter(([keyword]) => !COMPOSITIONS.includes(keyword));
-  return { ...Object.fromEntries(own), ...merge(shape) };
+  return keepingRefs({ ...Object.fromEntries(own), ...merge(shape) }, schema);
+}
+
+/** A reference into the union that was flattened now points at a copy of it under `$defs`. */
+function keepingRefs(flat: JsonSchema, original: JsonSchema): JsonSchema {
+  const isMoved = ({ $ref }: JsonObject): boolean =>
+    typeof $ref === 'string' && /^#(?:$|\/(?:any|one|all)Of\/)/.test($ref);
+  if (!someNode(flat, isMoved)) return flat;
+  const { $defs, definitions: _definitions, $schema: _dialect, $id: _id, ...union } = original;
+  const moved = { ...flat, $defs: { ...(isNode($defs) && $defs), [MOVED_ROOT]: union } };
+  return mapNodes(moved, (node) =>
+    isMoved(node) ? { ...node, $ref: `#/$defs/${MOVED_ROOT}${(node.$ref as string).slice(1)}` } : node,
+  );
 }
 
 function merge(shape: Shape): JsonObject {
@@ -125,13 +99,4 @@ export function withRootType(schema: JsonSchema): JsonSchema {
   const shape = shapeOf(schema);
   const objects = shape.length > 0 && shape.every((form) => form.types?.every((type) => type === 'object'));
   return objects ? { type: 'object', ...schema } : schema;
-}
-
-/** Whether any node of a schema passes the test. */
-export function someNode(schema: JsonSchema, test: (node: JsonObject) => boolean): boolean {
-  let found = false;
-  eachNode(schema, (node) => {
-    found ||= test(node);
-  });
-  return found;
 }

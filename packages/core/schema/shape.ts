@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../json.js';
 import { NATIVE, UNTOUCHED } from './adapter.js';
-import { entriesOf, isNode, listOf, resolveRef } from './nodes.js';
+import { entriesOf, isNever, isNode, listOf, resolveRef } from './nodes.js';
 import type { JsonSchema } from './types.js';
 
 /** The alternatives that a value may take. It is a JSON Schema with its references and compositions worked out. */
@@ -47,9 +47,9 @@ class Shapes {
   }
 
   #expand(node: Json | undefined, parents: readonly Json[]): JsonObject[][] {
-    if (node === false) return [];
+    if (isNever(node)) return [];
     if (!isNode(node)) return [[]];
-    if (parents.includes(node) || (isNode(node.not) && Object.keys(node.not).length === 0)) return [];
+    if (parents.includes(node)) return [];
     const expand = (child: Json | undefined): JsonObject[][] => this.#expand(child, [...parents, node]);
     const factors = [[[node]], ...listOf(node.allOf).map(expand)];
     if (typeof node.$ref === 'string') factors.push(expand(resolveRef(this.root, node.$ref)));
@@ -87,7 +87,9 @@ export class Form {
     readonly shapes: Shapes,
   ) {
     this.values = common(parts.map((part) => ('const' in part ? [part.const] : (part.enum as Json[] | undefined))));
-    const declared = parts.map(({ type }) => (type === undefined ? undefined : [type].flat().map(widen)));
+    const declared = parts.map(({ type, nullable }) =>
+      type === undefined ? undefined : [type, nullable === true ? 'null' : []].flat().map(widen),
+    );
     this.types = common([...declared, this.values?.map(jsonTypeOf)]);
     this.required = [...new Set(this.all('required').flatMap(listOf))] as string[];
     this.native = this.all(NATIVE)[0];

@@ -1,7 +1,8 @@
 import { isRecord } from '../json.js';
 import { fits } from './fits.js';
-import type { Form, Shape } from './shape.js';
+import { shapeOf, type Form, type Shape } from './shape.js';
 import { MAX_RESULT_DEPTH, NotJsonError } from './to-json.js';
+import type { JsonSchema } from './types.js';
 
 export interface Problem {
   readonly path: (string | number)[];
@@ -11,15 +12,24 @@ export interface Problem {
 /** Returns the value with its conversions made. It copies what it changes. */
 export type Walk = (value: unknown, problems: Problem[], depth: number) => unknown;
 
-export interface Rules {
+interface Rules {
   /** How a value of this shape is converted before the walk enters it. */
   convert?(shape: Shape): Walk | undefined;
   /** Whether an object of this form loses its undeclared keys. */
   drops?(form: Form): boolean;
 }
 
+/** A walk that is compiled at first use, so that start-up pays nothing for a handler that is never called. */
+export function lazyWalk(schema: () => JsonSchema, rules: Rules): Walk {
+  let walk: Walk | undefined;
+  return (value, problems, depth) => {
+    walk ??= compileWalk(shapeOf(schema()), rules) ?? ((same) => same);
+    return walk(value, problems, depth);
+  };
+}
+
 /** Compiles a walk that visits only the places where the rules have work. Undefined: there are none. */
-export function compileWalk(root: Shape, rules: Rules): Walk | undefined {
+function compileWalk(root: Shape, rules: Rules): Walk | undefined {
   const walks = new Map<Shape, Walk | undefined>();
 
   function walkOf(shape: Shape): Walk | undefined {

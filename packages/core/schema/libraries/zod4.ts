@@ -1,7 +1,10 @@
-import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import type { StandardJSONSchemaV1 } from '@standard-schema/spec';
 import * as zod from 'zod/v4/core';
 import type { JsonObject, MaybePromise } from '../../json.js';
-import { BIGINT, DATE, NOT_JSON, UNTOUCHED, type Adapter, type Side } from '../adapter.js';
+import { BIGINT, DATE, NATIVE, NOT_JSON, UNTOUCHED, type Adapter, type Side, type Verdict } from '../adapter.js';
+import { closestIssues } from '../issues.js';
+import { entriesOf, listOf } from '../nodes.js';
+import { dropFlaggedPattern } from '../patterns.js';
 import { toJson } from '../to-json.js';
 import type { JsonSchema } from '../types.js';
 
@@ -15,11 +18,14 @@ const NOT_JSON_TYPES: Record<string, string> = {
   nan: 'NaN',
 };
 
+type Validate = (value: unknown) => MaybePromise<Verdict>;
+
 /** zod 4 and zod/mini, from any copy of zod. */
 export function zod4Adapter(schema: zod.$ZodType): Adapter {
-  let validate: Adapter['validate'] | undefined;
+  let validate: Validate | undefined;
   return {
     strips: true,
+    yieldsJson,
     describe: (side) => describe(schema, side),
     validate: (value) => (validate ??= validatorOf(schema))(value),
   };
@@ -44,26 +50,45 @@ function mark(schema: zod.$ZodTypes, json: JsonObject, side: Side): void {
   else if (def.type === 'bigint') Object.assign(json, BIGINT);
   else if (typeof bag.Class === 'function') json[NOT_JSON] = bag.Class.name;
   else if (def.type === 'undefined' || def.type === 'void') json.not = {};
-  else if (def.type === 'default' && !('default' in json) && json.type === 'string')
-    json.default = toJson(def.defaultValue);
+  else if (def.type === 'default' && json[NATIVE] === 'bigint') json.default = toJson(def.defaultValue);
   else if (def.type === 'pipe' && side === 'input' && def.in._zod.def.type === 'transform') json[UNTOUCHED] = true;
+  else if (def.type === 'literal' && def.values.every((value) => typeof value === 'bigint')) {
+    delete json.const;
+    Object.assign(json, BIGINT, { enum: def.values.map(String) });
+  } else if (def.type === 'string') {
+    for (const check of [schema, ...(def.checks ?? [])])
+      dropFlaggedPattern(json, (check._zod.def as { pattern?: RegExp }).pattern);
+  }
+  // Before 4.1.13, each copy of zod kept descriptions in a registry of its own.
+  const description = (schema as { description?: string }).description;
+  if (description !== undefined) json.description = description;
 }
 
-function validatorOf(schema: zod.$ZodType): Adapter['validate'] {
+/** An optional field may hold `undefined`, and a node without a type anything at all. */
+function yieldsJson(node: JsonObject): boolean {
+  const types = [node.type ?? []].flat();
+  if (types.length === 0) return 'anyOf' in node || 'oneOf' in node || '$ref' in node;
+  if (types.includes('array')) return !('prefixItems' in node);
+  if (!types.includes('object')) return !(NATIVE in node);
+  return node.additionalProperties === false && entriesOf(node.properties).length === listOf(node.required).length;
+}
+
+function validatorOf(schema: zod.$ZodType): Validate {
   // `~standard.validate` tries a schema synchronously and starts again if it meets a promise, which runs the
   // author's code twice. One run that allows promises, and returns none unless it meets one, does not.
   const async = hasCallbacks(schema, new Set());
   const runner = async || schema._zod.version !== zod.version ? schema : zod.compile(schema);
-  return (value): MaybePromise<StandardSchemaV1.Result<unknown>> => {
+  return (value): MaybePromise<Verdict> => {
     const payload = runner._zod.run({ value, issues: [] }, { async });
     return payload instanceof Promise ? payload.then(resultOf) : resultOf(payload);
   };
 }
 
-function resultOf({ value, issues }: zod.ParsePayload): StandardSchemaV1.Result<unknown> {
+function resultOf({ value, issues }: zod.ParsePayload): Verdict {
   if (issues.length === 0) return { value };
   const config = { localeError: zod.locales.en().localeError, ...zod.config() };
-  return { issues: issues.map((issue) => zod.util.finalizeIssue(issue, undefined, config)) };
+  const finalized = issues.map((issue) => zod.util.finalizeIssue(issue, undefined, config));
+  return { issues: closestIssues(finalized, (issue) => (issue.code === 'invalid_union' ? issue.errors : [])) };
 }
 
 /** Whether a schema holds a refinement or a transform, any of which may return a promise. */
@@ -73,6 +98,6 @@ function hasCallbacks(part: unknown, seen: Set<unknown>): boolean {
   if (!('_zod' in part)) return Object.values(part).some((member) => hasCallbacks(member, seen));
   const { def, innerType } = part._zod as { def: Record<string, unknown>; innerType?: unknown };
   if (def.check === 'custom' || 'fn' in def || 'transform' in def) return true;
-  const { defaultValue: _value, ...members } = Object.getOwnPropertyDescriptors(def);
-  return [innerType, ...Object.keys(members).map((key) => def[key])].some((member) => hasCallbacks(member, seen));
+  const members = Object.keys(def).flatMap((key) => (key === 'defaultValue' ? [] : [def[key]]));
+  return [innerType, ...members].some((member) => hasCallbacks(member, seen));
 }

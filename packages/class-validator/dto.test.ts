@@ -1,0 +1,144 @@
+import 'reflect-metadata';
+import { Exclude, Expose, Transform, Type } from 'class-transformer';
+import {
+  IsDateString,
+  IsEnum,
+  IsIBAN,
+  IsInt,
+  IsOptional,
+  IsPositive,
+  IsString,
+  Matches,
+  Min,
+  MinLength,
+  ValidateBy,
+  ValidateIf,
+  ValidateNested,
+} from 'class-validator';
+import { expect, test, vi } from 'vitest';
+import { compileInput, compileOutput } from '../core/schema/index.js';
+import { dto } from './index.js';
+
+const parse = async (type: new () => object, json: unknown): Promise<any> => compileInput(dto(type)).parse(json);
+const encode = async (type: new () => object, value: unknown): Promise<any> => compileOutput(dto(type)).encode(value);
+const fields = async (type: new () => object, json: unknown) => [
+  ...new Set((await parse(type, json)).issues?.map(({ field }: any) => field)),
+];
+const properties = (type: new () => object): any => compileInput(dto(type)).jsonSchema.properties;
+
+test('rules are published as they are checked', async () => {
+  enum Level {
+    Low,
+    High,
+  }
+  class Rules {
+    @IsEnum(Level) level = Level.Low;
+    @Min(1) @IsInt() count = 1;
+    @IsPositive() price = 1;
+    @IsDateString() day = '2026-03-01';
+    @Matches(/^inv$/i) code = 'INV';
+    @IsOptional() @IsIBAN() iban?: string;
+    @MinLength(2, { each: true }) tags = ['ab'];
+  }
+  expect(properties(Rules)).toEqual({
+    level: { type: 'number', enum: [0, 1], default: 0 },
+    count: { type: 'integer', minimum: 1, default: 1 },
+    price: { type: 'number', exclusiveMinimum: 0, default: 1 },
+    day: { type: 'string', description: expect.stringContaining('ISO 8601'), default: '2026-03-01' },
+    code: { type: 'string', default: 'INV' },
+    iban: { anyOf: [{ type: 'string' }, { type: 'null' }] },
+    tags: { type: 'array', items: { type: 'string', minLength: 2 }, default: ['ab'] },
+  });
+  expect(await fields(Rules, { level: 'High', tags: 'ab', iban: 'x' })).toEqual(['level', 'tags', 'iban']);
+});
+
+test('the handler gets instances, and two classes of one name stay apart', async () => {
+  const Postal = (() => {
+    class Address {
+      @IsString() city!: string;
+      shout() {
+        return this.city.toUpperCase();
+      }
+    }
+    return Address;
+  })();
+  class Address {
+    @IsInt() port!: number;
+  }
+  class Both {
+    @ValidateNested() @Type(() => Postal) postal!: object;
+    @Type(() => Address) network!: Address;
+  }
+  class Checked extends Both {
+    @Expose() declare network: Address;
+  }
+  expect(Object.keys(properties(Checked).postal.properties)).toEqual(['city']);
+  expect(Object.keys(properties(Checked).network.anyOf[0].properties)).toEqual(['port']);
+  const { value } = await parse(Checked, {
+    postal: { city: 'oslo', shout: 1, constructor: 'x' },
+    network: { port: 1 },
+  });
+  expect(value).toBeInstanceOf(Checked);
+  expect(value.postal.shout()).toBe('OSLO');
+  expect(await fields(Checked, { postal: [{ city: 'oslo' }], network: { port: 1.5 } })).toEqual([
+    'postal',
+    'network.port',
+  ]);
+});
+
+test('class-transformer decides names, transforms and what never leaves', async () => {
+  class User {
+    @Expose({ name: 'first_name' })
+    @Transform(({ value }) => value.trim(), { toClassOnly: true })
+    @MinLength(2)
+    first!: string;
+    @Exclude({ toPlainOnly: true }) @IsString() password!: string;
+    @Transform(({ value }) => `…${value.slice(-2)}`, { toPlainOnly: true }) @IsString() card!: string;
+    @Expose({ groups: ['admin'] }) salary?: number;
+    @Expose() get greeting(): string {
+      return `Hi ${this.first}`;
+    }
+  }
+  expect(Object.keys(properties(User))).toEqual(['first_name', 'password', 'card']);
+  const { value } = await parse(User, { first_name: ' Al ', password: 'p', card: '4242', salary: 1, greeting: 'x' });
+  expect({ ...value }).toEqual({ first: 'Al', password: 'p', card: '4242' });
+  expect(await fields(User, { first_name: 5, password: 'p', card: '' })).toEqual(['first_name']);
+  expect(await fields(User, { first_name: ' A ', password: 'p', card: '' })).toEqual(['first_name']);
+  expect(await encode(User, { ...value, salary: 9 })).toStrictEqual({
+    value: { first_name: 'Al', card: '…42', greeting: 'Hi Al' },
+  });
+});
+
+test('under a class-wide @Exclude, only exposed fields leave', async () => {
+  @Exclude()
+  class View {
+    @Expose() @IsString() id!: string;
+    @IsString() secret!: string;
+  }
+  expect(await encode(View, { id: 'a', secret: 's' })).toStrictEqual({ value: { id: 'a' } });
+});
+
+test('conditions and async rules run, once', async () => {
+  const exists = vi.fn(async (id: unknown) => id === 'known');
+  class Refund {
+    @ValidateBy({ name: 'exists', validator: { validate: exists } }) @IsString() id!: string;
+    @ValidateIf(({ id }) => id !== 'known') @IsString() reason?: string;
+  }
+  expect(await fields(Refund, { id: 'known' })).toEqual([]);
+  expect(await fields(Refund, { id: 'other' })).toEqual(['id', 'reason']);
+  expect(exists).toHaveBeenCalledTimes(2);
+});
+
+test('no empty schema is published', () => {
+  class Bare {
+    id = '';
+  }
+  class Outer {
+    @ValidateNested() inner!: object;
+  }
+  expect(() => properties(Bare)).toThrow('Bare has no class-validator decorators');
+  expect(() => properties(undefined as never)).toThrow('undefined has no class-validator decorators');
+  expect(() => properties(Outer)).toThrow(
+    expect.objectContaining({ code: 'NO_TYPE_METADATA', mend: expect.stringContaining('@Type') }),
+  );
+});

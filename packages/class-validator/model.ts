@@ -1,0 +1,169 @@
+import type { TransformationType, TransformFnParams } from 'class-transformer';
+import type { JsonObject } from '../core/json.js';
+import { BIGINT, DATE, NOT_JSON, type Side } from '../core/schema/adapter.js';
+import { designMetadata } from '../core/schema/parameter.js';
+import { SchemaError } from '../core/schema/types.js';
+import { keywordsOf } from './describe.js';
+import { libraries } from './libraries.js';
+import { nodeOf, refusesUndefined, type Rule } from './rules.js';
+
+export type DtoClass<T extends object = object> = new () => T;
+
+/** A field of a DTO, as class-validator's and class-transformer's decorators describe it for one role. */
+export interface Field {
+  readonly property: string;
+  /** Its name in JSON. */
+  readonly name: string;
+  readonly required: boolean;
+  readonly nullable: boolean;
+  /** The keywords of the array, if it is one. */
+  readonly array: JsonObject | undefined;
+  /** The keywords of the value, or of each item. */
+  readonly value: JsonObject;
+  readonly nested: Nested | undefined;
+  /** It has `@Type`, which is applied before `@Transform`. */
+  readonly typed: boolean;
+  readonly annotations: JsonObject;
+  readonly transforms: readonly ((params: Omit<TransformFnParams, 'type' | 'options'>) => unknown)[];
+}
+
+export interface Nested {
+  readonly types: readonly { readonly type: DtoClass; readonly tag?: string }[];
+  /** The key whose value is one of the tags. */
+  readonly discriminator: string | undefined;
+  /** class-validator descends into it by itself. */
+  readonly validated: boolean;
+}
+
+const DIRECTION = { input: 0, output: 1 } as Record<Side, TransformationType>;
+const BUILT_IN = new Map<unknown, JsonObject>([
+  [String, { type: 'string' }],
+  [Number, { type: 'number' }],
+  [Boolean, { type: 'boolean' }],
+  [Date, DATE],
+  [BigInt, BIGINT],
+  [Object, {}],
+  [Array, {}],
+  [undefined, {}],
+]);
+const CONTAINERS = new Set<unknown>([Map, Set, Promise, Function, Symbol, Buffer, Uint8Array]);
+
+const models = { input: new WeakMap<DtoClass, Field[]>(), output: new WeakMap<DtoClass, Field[]>() };
+
+export function isDto(type: unknown): type is DtoClass {
+  return typeof type === 'function' && propertiesOf(type as DtoClass).length > 0;
+}
+
+export function fieldsOf(type: DtoClass, role: Side): readonly Field[] {
+  let fields = models[role].get(type);
+  if (!fields) {
+    if (!isDto(type as unknown)) {
+      const name = typeof type === 'function' ? type.name : String(type);
+      throw new SchemaError(
+        'INVALID_SCHEMA',
+        `${name} has no class-validator decorators`,
+        'Decorate each of its fields, and compile with experimentalDecorators.',
+      );
+    }
+    const blank = new type() as Record<string, unknown>;
+    fields = propertiesOf(type)
+      .filter((property) => travels(type, property, role))
+      .map((property) => fieldOf(type, property, role, blank[property] !== undefined && role === 'input'));
+    models[role].set(type, fields);
+  }
+  return fields;
+}
+
+function rulesOf(type: DtoClass): (Rule & { readonly propertyName: string })[] {
+  return libraries().validator.getMetadataStorage().getTargetValidationMetadatas(type, '', false, false);
+}
+
+function propertiesOf(type: DtoClass): string[] {
+  const exposed = libraries().transformer.getExposedMetadatas(type);
+  return [...new Set([...rulesOf(type), ...exposed].flatMap(({ propertyName }) => propertyName ?? []))];
+}
+
+/** Whether class-transformer would carry a property in this direction, with no groups chosen. */
+function travels(type: DtoClass, property: string, role: Side): boolean {
+  const { transformer } = libraries();
+  if (role === 'input' && isComputed(type.prototype, property)) return false;
+  if (transformer.getExcludedProperties(type, DIRECTION[role]).includes(property)) return false;
+  if (transformer.findExposeMetadata(type, property)?.options.groups?.length) return false;
+  return !excludesAll(type) || transformer.getExposedProperties(type, DIRECTION[role]).includes(property);
+}
+
+function excludesAll(type: DtoClass | null): boolean {
+  if (type === null) return false;
+  const strategy = libraries().transformer.getStrategy(type);
+  return strategy === 'none' ? excludesAll(Object.getPrototypeOf(type)) : strategy === 'excludeAll';
+}
+
+export function isComputed(prototype: object | null, property: string): boolean {
+  if (prototype === null) return false;
+  const descriptor = Object.getOwnPropertyDescriptor(prototype, property);
+  return descriptor
+    ? 'get' in descriptor && descriptor.set === undefined
+    : isComputed(Object.getPrototypeOf(prototype), property);
+}
+
+function fieldOf(type: DtoClass, property: string, role: Side, hasDefault: boolean): Field {
+  const { transformer } = libraries();
+  const rules = rulesOf(type).filter(({ propertyName }) => propertyName === property);
+  const declared = designMetadata('design:type', type.prototype, property);
+  const whole = nodeOf(rules.filter(({ each }) => !each));
+  const isArray = whole.type === 'array' || declared === Array || rules.some(({ each }) => each);
+  const ruled = isArray ? nodeOf(rules.filter(({ each }) => each)) : whole;
+  const typed = transformer.findTypeMetadata(type, property);
+  const kind: unknown =
+    typed?.typeFunction?.({ newObject: {}, object: {}, property }) ?? (isArray ? undefined : declared);
+  const nested = nestedOf(`${type.name}.${property}`, kind, typed?.options.discriminator, rules);
+  const value = { ...(!('type' in ruled || 'enum' in ruled) && !nested && nodeOfType(kind)), ...ruled };
+  if (CONTAINERS.has(declared)) value[NOT_JSON] = (declared as DtoClass).name;
+  if (value.type === 'string' && rules.some(({ name, each }) => name === 'isNotEmpty' && each === isArray))
+    value.minLength ??= 1;
+
+  const conditions = rules.filter((rule) => rule.type === 'conditionalValidation');
+  const needed = rules.some((rule) => refusesUndefined(rule) || rule.type === 'nestedValidation');
+  return {
+    property,
+    name: transformer.findExposeMetadata(type, property)?.options.name ?? property,
+    required: needed && conditions.length === 0 && !hasDefault,
+    nullable: !needed || conditions.length > 0,
+    array: isArray ? { ...whole, type: 'array' } : undefined,
+    value,
+    nested,
+    typed: typed !== undefined,
+    annotations: keywordsOf(type.prototype, property),
+    transforms: transformer
+      .findTransformMetadatas(type, property, DIRECTION[role])
+      .filter(({ options }) => !options.groups?.length)
+      .map(
+        ({ transformFn }) =>
+          (params) =>
+            transformFn({ ...params, type: DIRECTION[role], options: {} }),
+      ),
+  };
+}
+
+function nodeOfType(type: unknown): JsonObject {
+  return BUILT_IN.get(type) ?? { [NOT_JSON]: (type as DtoClass).name };
+}
+
+function nestedOf(
+  place: string,
+  kind: unknown,
+  union: { property: string; subTypes: { name: string; value: DtoClass }[] } | undefined,
+  rules: readonly Rule[],
+): Nested | undefined {
+  const validated = rules.some(({ type }) => type === 'nestedValidation');
+  const types =
+    union?.subTypes.map(({ name, value }) => ({ type: value, tag: name })) ??
+    (isDto(kind) ? [{ type: kind }] : undefined);
+  if (types) return { types, discriminator: union?.property, validated };
+  if (!validated) return undefined;
+  throw new SchemaError(
+    'NO_TYPE_METADATA',
+    `${place} has @ValidateNested, but no class with class-validator decorators is known for it`,
+    "Add @Type(() => TheClass), from 'class-transformer', to the field.",
+  );
+}

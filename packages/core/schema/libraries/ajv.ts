@@ -1,0 +1,93 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
+import type { Json, JsonObject } from '../../json.js';
+import { inlineRefs } from '../inline-refs.js';
+import { allNodes, entriesOf, resolveRef } from '../nodes.js';
+import { isPattern } from '../patterns.js';
+import { loadPeer } from '../peers.js';
+import { SchemaError, type JsonSchema } from '../types.js';
+
+const DIALECTS: Record<string, string> = {
+  'json-schema.org/draft/2020-12/schema': 'ajv/dist/2020.js',
+  'json-schema.org/draft/2019-09/schema': 'ajv/dist/2019.js',
+  'json-schema.org/draft-07/schema': 'ajv/dist/ajv.js',
+};
+
+const instances = new Map<string, Ajv>();
+
+/** Checks a schema now, and compiles it at first use. The validator fills in defaults, so give it a copy. */
+export function ajvValidator({ $schema, ...schema }: JsonSchema): (json: Json) => StandardSchemaV1.Issue[] {
+  const module = typeof $schema === 'string' ? DIALECTS[$schema.replace(/^https?:\/\/|#$/g, '')] : 'ajv/dist/2020.js';
+  if (!module)
+    throw invalid(`its dialect is ${JSON.stringify($schema)}`, 'Use JSON Schema 2020-12, 2019-09 or draft 7.');
+  const checker = ajvFor(module, true);
+  if (!checker.validateSchema(schema)) throw invalid(checker.errorsText(checker.errors?.slice(0, 3), { dataVar: '#' }));
+  for (const [node, field] of allNodes(schema)) checkNode(schema, node, field === '' ? 'the root' : `"${field}"`);
+
+  let validate: ValidateFunction | undefined;
+  return (json) => {
+    validate ??= compile(module, schema);
+    if (validate(json)) return [];
+    return validate.errors!.filter(({ keyword }) => keyword !== 'if').map((error) => issueOf(error, json));
+  };
+}
+
+function compile(module: string, schema: JsonSchema): ValidateFunction {
+  // To list every error, Ajv tries each branch of a union to its end. In a recursive schema that is exponential.
+  const ajv = ajvFor(module, !('$defs' in inlineRefs(schema)));
+  // Two schemas may have one `$id`, so the last one is forgotten first.
+  return ajv.removeSchema().compile(schema);
+}
+
+function ajvFor(module: string, allErrors: boolean): Ajv {
+  const key = `${module} ${allErrors}`;
+  let ajv = instances.get(key);
+  if (!ajv) {
+    const load = <Module>(name: string): Module => loadPeer(name, 'jsonSchema()', 'ajv@8 ajv-formats');
+    const Validator = load<new (options: Options) => Ajv>(module);
+    ajv = new Validator({
+      allErrors,
+      strict: false,
+      logger: false,
+      useDefaults: true,
+      ownProperties: true,
+      validateSchema: false,
+    });
+    load<(ajv: Ajv) => void>('ajv-formats')(ajv);
+    instances.set(key, ajv);
+  }
+  return ajv;
+}
+
+/** What the meta-schema lets through and compiling would refuse, or what would turn validation off. */
+function checkNode(root: JsonSchema, node: JsonObject, place: string): void {
+  if (typeof node.$ref === 'string' && resolveRef(root, node.$ref) === undefined) {
+    throw invalid(`the $ref at ${place} leads outside it: ${node.$ref}`, 'Put the schema that it names under $defs.');
+  }
+  for (const keyword of ['id', '$async', '$dynamicRef', '$recursiveRef']) {
+    if (keyword in node) throw invalid(`${place} has the keyword ${keyword}`, 'Remove it; $id and $ref are supported.');
+  }
+  const patterns = [node.pattern, ...entriesOf(node.patternProperties).map(([source]) => source)];
+  const broken = patterns.find((source) => typeof source === 'string' && !isPattern(source));
+  if (broken) throw invalid(`the pattern ${JSON.stringify(broken)} at ${place} is no Unicode regular expression`);
+}
+
+function invalid(reason: string, mend = 'Correct the schema.'): SchemaError {
+  return new SchemaError('INVALID_SCHEMA', `the JSON Schema cannot be used: ${reason}`, mend);
+}
+
+function issueOf({ instancePath, params, message = 'is invalid' }: ErrorObject, json: Json): StandardSchemaV1.Issue {
+  const path: (string | number)[] = [];
+  let parent = json;
+  for (const segment of instancePath.split('/').slice(1)) {
+    const key = segment.replaceAll('~1', '/').replaceAll('~0', '~');
+    path.push(Array.isArray(parent) ? Number(key) : key);
+    parent = (parent as JsonObject)[key] as Json;
+  }
+  const unknown: unknown = params.additionalProperty ?? params.unevaluatedProperty;
+  if (typeof unknown === 'string') return { path: [...path, unknown], message: 'is not a known field' };
+  if (typeof params.missingProperty === 'string')
+    return { path: [...path, params.missingProperty], message: 'is required' };
+  const allowed: unknown = params.allowedValues ?? params.allowedValue;
+  return { path, message: allowed === undefined ? message : `${message}: ${JSON.stringify(allowed)}` };
+}
