@@ -194,6 +194,13 @@ describe('arguments', () => {
     expect(check).toHaveBeenCalledTimes(1);
   });
 
+  test('a deep bad value in a recursive union is refused', () => {
+    const branch = (op: string) => z.object({ op: z.literal(op), of: z.lazy(() => rule).optional() });
+    const rule: z.ZodType = z.union([branch('all'), branch('not')]);
+    const deep = Array.from({ length: 60 }).reduce((of) => ({ op: 'not', of }), { op: 1 });
+    expect(parse(rule, deep).issues).toHaveLength(1);
+  });
+
   test('a refinement that refuses runs once, and the codec stays synchronous', () => {
     const check = vi.fn(() => false);
     expect(parse(z.object({ a: z.string().refine(check, 'No') }), { a: 'x' })).toEqual({

@@ -4,6 +4,8 @@ import type { FieldIssue } from './types.js';
 const MAX_LISTED = 20;
 const MAX_FIELD = 120;
 const MAX_MESSAGE = 240;
+// In a recursive union, the branches to compare multiply with each level.
+const MAX_NESTED_UNIONS = 3;
 
 /** `['lines', 2, 'amount']` as `lines[2].amount`. */
 export function fieldName(path: StandardSchemaV1.Issue['path']): string {
@@ -36,9 +38,11 @@ export function withIssues(
 export function closestIssues<Issue extends StandardSchemaV1.Issue>(
   issues: readonly Issue[],
   branchesOf: (issue: Issue) => readonly (readonly Issue[])[],
+  depth = MAX_NESTED_UNIONS,
 ): StandardSchemaV1.Issue[] {
+  if (depth === 0) return [...issues];
   return issues.flatMap((issue): StandardSchemaV1.Issue[] => {
-    const branches = branchesOf(issue).map((branch) => closestIssues(branch, branchesOf));
+    const branches = branchesOf(issue).map((branch) => closestIssues(branch, branchesOf, depth - 1));
     const [closest] = branches
       .filter((branch) => branch.some(({ path }) => path?.length))
       .sort((a, b) => a.length - b.length);
