@@ -1,0 +1,139 @@
+import { Readable } from 'node:stream';
+import { discoverAuthorizationServerMetadata, fetchToken } from '@modelcontextprotocol/client';
+import getRawBody from 'raw-body';
+import { assertOneTokenSource, CachedToken, clientCredentials, fixedHeaders } from '../credentials.js';
+import type { ClientCredentials, Credentials } from '../credentials.js';
+import { messageOf, networkError, RemoteError, statusError } from '../errors.js';
+import { abortable, Deadline, sleep } from '../waiting.js';
+
+const MAX_BODY = '32mb';
+const MAX_REDIRECTS = 3;
+const MAX_RETRY_AFTER_MS = 60_000;
+
+export interface HttpSettings extends Credentials {
+  /** For each request; for a stream, until it opens. Default: 30 s. */
+  timeoutMs?: number;
+  /** After a network error, 429 or 5xx. Default: 3. */
+  retries?: number;
+  /** The first wait before a retry. It doubles each time. Default: 500. */
+  retryDelayMs?: number;
+}
+
+export const DEFAULT_TIMEOUT_MS = 30_000;
+
+/** A `fetch` with credentials, a time-out and retries. A retry sends the same bytes, and so the same message id. */
+export function agentFetch(settings: HttpSettings): typeof fetch {
+  assertOneTokenSource(settings);
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, retries = 3, retryDelayMs = 500, token, oauth } = settings;
+  const fixed = fixedHeaders(settings);
+  const obtain = typeof token === 'function' ? token : oauth && grant(oauth, timeoutMs);
+  const bearer = obtain && new CachedToken(obtain);
+
+  async function attempt(url: URL, init: RequestInit, refresh: boolean): Promise<Response> {
+    let sent = false;
+    const late = (): Error =>
+      new RemoteError('timeout', `${url.origin} did not answer within ${timeoutMs} ms`, { mayHaveRun: sent });
+    const deadline = new Deadline(timeoutMs, late);
+    const signal = init.signal ? AbortSignal.any([init.signal, deadline.signal]) : deadline.signal;
+    try {
+      const headers = new Headers(init.headers);
+      for (const [name, value] of fixed) headers.set(name, value);
+      if (bearer) headers.set('Authorization', `Bearer ${await abortable(tokenOf(bearer, refresh), signal)}`);
+      sent = true;
+      return await exchange(url, { ...init, headers, signal });
+    } finally {
+      deadline.end();
+    }
+  }
+
+  return async (input, init = {}) => {
+    const url = new URL(input as string | URL);
+    let refreshed = false;
+    let refresh = false;
+    let mayHaveRun = false;
+    for (let retried = 0; ;) {
+      let response: Response | undefined;
+      let failure: RemoteError;
+      try {
+        response = await attempt(url, init, refresh);
+        if (response.ok) return response;
+        failure = await explain(response, url);
+      } catch (error) {
+        if (!(error instanceof RemoteError)) throw error;
+        failure = error;
+      }
+      failure.mayHaveRun = mayHaveRun ||= failure.mayHaveRun;
+      refresh = failure.status === 401 && bearer !== undefined && !refreshed;
+      refreshed ||= refresh;
+      if (refresh) continue;
+      const askedMs = retryAfterMs(response?.headers.get('retry-after'), Date.now());
+      if (!isTransient(failure) || retried >= retries || askedMs > MAX_RETRY_AFTER_MS) throw failure;
+      const backoffMs = retryDelayMs * 2 ** retried++ * (1 + Math.random() / 4);
+      await sleep(Math.max(askedMs, backoffMs), init.signal ?? undefined);
+    }
+  };
+}
+
+async function tokenOf(bearer: CachedToken, refresh: boolean): Promise<string> {
+  try {
+    if (refresh) await bearer.onUnauthorized();
+    return await bearer.token();
+  } catch (cause) {
+    throw new RemoteError('refused', `Cannot get a token: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Seconds or an HTTP date. */
+export function retryAfterMs(header: string | null | undefined, now: number): number {
+  if (!header) return 0;
+  const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - now;
+  return ms > 0 ? ms : 0;
+}
+
+/** After a time-out the agent is most likely still at work, so that is not retried. */
+function isTransient({ code, status = 0 }: RemoteError): boolean {
+  return code === 'unreachable' || code === 'interrupted' || status === 429 || (status >= 500 && status !== 501);
+}
+
+/** Reads the whole answer unless it is a stream. Redirects stay within the origin, since they carry credentials. */
+async function exchange(url: URL, init: RequestInit, redirects = 0): Promise<Response> {
+  let response: Response;
+  let body: Buffer | undefined;
+  try {
+    response = await fetch(url, { ...init, redirect: 'manual' });
+    if (response.ok && response.headers.get('content-type')?.startsWith('text/event-stream')) return response;
+    if (response.body) body = await getRawBody(Readable.fromWeb(response.body), { limit: MAX_BODY });
+  } catch (error) {
+    init.signal?.throwIfAborted();
+    if ((error as { type?: string }).type !== 'entity.too.large') throw networkError(error, url.origin);
+    throw new RemoteError('invalid_response', `${url.origin} sent more than 32 MB`, { mayHaveRun: true });
+  }
+  const { status, headers } = response;
+  const location = headers.get('location');
+  const keepsMethod = status === 307 || status === 308 || (init.method !== 'POST' && status >= 301 && status <= 303);
+  if (!keepsMethod || !location || redirects === MAX_REDIRECTS) return new Response(body, { status, headers });
+  const next = new URL(location, url);
+  if (next.origin === url.origin) return exchange(next, init, redirects + 1);
+  throw new RemoteError('refused', `${url.origin} redirects to ${next.origin}: connect to that`, { status });
+}
+
+/** Adds what the agent said, if it sent an error in the form of JSON-RPC or HTTP+JSON. */
+async function explain(response: Response, url: URL): Promise<RemoteError> {
+  const failure = statusError(response.status, url.origin);
+  const body = (await response.json().catch(() => null)) as { error?: { code?: number; message?: string } } | null;
+  const { code, message } = body?.error ?? {};
+  if (typeof message !== 'string') return failure;
+  const { status, mayHaveRun } = failure;
+  const rpcCode = typeof code === 'number' && code < 0 ? code : undefined;
+  const text = `${failure.message} (${message.slice(0, 500)})`;
+  return new RemoteError(status === 404 ? 'not_found' : 'refused', text, { status, mayHaveRun, rpcCode });
+}
+
+function grant(oauth: ClientCredentials, timeoutMs: number): () => Promise<string> {
+  const provider = clientCredentials(oauth);
+  return async () => {
+    const fetchFn: typeof fetch = (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(timeoutMs) });
+    const metadata = await discoverAuthorizationServerMetadata(oauth.issuer, { fetchFn });
+    return (await fetchToken(provider, oauth.issuer, { metadata, fetchFn })).access_token;
+  };
+}

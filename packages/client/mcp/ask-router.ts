@@ -1,0 +1,145 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { EventEmitter, once } from 'node:events';
+import { RELATED_TASK_META_KEY } from '@modelcontextprotocol/client';
+import type { ElicitRequestParams, ElicitResult } from '@modelcontextprotocol/client';
+import { abortable, Deadline } from '../waiting.js';
+import { elicit } from './answers.js';
+import type { ElicitHandler } from './options.js';
+
+/** Half the time after which the SDKs withdraw an ask. */
+const HOLD_MS = 30_000;
+
+/** A request during which a server may ask something. */
+export interface Asker {
+  /** The call's own handler. Without one, the toolset's answers. */
+  readonly onElicit: ElicitHandler | undefined;
+  readonly user: string | undefined;
+  readonly deadline: Deadline;
+  /** The tool, prompt or resource kind. Whether it asks is learnt. */
+  readonly topic: string;
+  /** Presumed not to ask, until it does. This decides only who waits, never who is asked. */
+  readonly quiet?: boolean;
+  readonly taskId?: string;
+}
+
+const streamOwner = new AsyncLocalStorage<Asker>();
+
+/** Runs work that belongs to no call, though a call may have set it off. */
+export function outsideAnyCall<T>(work: () => T): T {
+  return streamOwner.exit(work);
+}
+
+/**
+ * Finds the call behind a 2025 server's ask, which names none. Over HTTP it is the call on whose stream the ask came.
+ * Otherwise it is one of the calls then in flight, and since an asking call waits for its answer, it is the one that
+ * is left when the others have ended. Two that wait at once cannot be told apart, so calls that may ask take turns.
+ * When it stays in doubt the ask is refused.
+ */
+export class AskRouter {
+  readonly #inFlight = new Set<Asker>();
+  /** Cancelled calls: the server says nothing when it has stopped, so they may still ask for a while. */
+  readonly #abandoned = new Set<Asker>();
+  readonly #held = new Set<Deadline>();
+  readonly #asks = new Map<string, boolean>();
+  readonly #events = new EventEmitter().setMaxListeners(0);
+  #lastTurn: Promise<unknown> = Promise.resolve();
+  #takesTurns: boolean;
+
+  constructor(
+    private readonly hasStreams: boolean,
+    private readonly fallback: ElicitHandler | undefined,
+  ) {
+    this.#takesTurns = !hasStreams;
+  }
+
+  async during<T>(call: Asker, send: () => Promise<T>): Promise<T> {
+    const mayAsk = this.#asks.get(call.topic) ?? !call.quiet;
+    if (!this.#takesTurns || !mayAsk || !call.onElicit || call.taskId) return this.#track(call, send);
+    const previous = this.#lastTurn;
+    const result = abortable(previous, call.deadline.signal).then(() => this.#track(call, send));
+    this.#lastTurn = Promise.allSettled([previous, result]).then(() => {});
+    return result;
+  }
+
+  async route(request: ElicitRequestParams, withdrawn: AbortSignal): Promise<ElicitResult> {
+    const taskId = request._meta?.[RELATED_TASK_META_KEY]?.taskId;
+    const calls = await this.#callsBehind(taskId, withdrawn);
+    const [first] = calls;
+    const handler = first?.onElicit ?? this.fallback;
+    if (!handler) return { action: 'cancel' };
+    const orphaned = new AbortController();
+    const check = (): void => {
+      if (first && !calls.some((call) => this.#inFlight.has(call))) orphaned.abort(new Error('The call has ended'));
+    };
+    this.#events.on('change', check);
+    try {
+      const answer = elicit(handler, request, AbortSignal.any([withdrawn, orphaned.signal]));
+      await Promise.all(calls.map((call) => call.deadline.pause(() => answer)));
+      return await answer;
+    } finally {
+      this.#events.off('change', check);
+    }
+  }
+
+  async #track<T>(call: Asker, send: () => Promise<T>): Promise<T> {
+    call.deadline.signal.throwIfAborted();
+    call.deadline.touch();
+    this.#inFlight.add(call);
+    try {
+      const result = await (this.hasStreams ? streamOwner.run(call, send) : send());
+      // An error may have come before the point where the tool asks.
+      const failed = (result as { isError?: boolean }).isError === true;
+      if (!failed && !this.#asks.has(call.topic)) this.#asks.set(call.topic, false);
+      return result;
+    } finally {
+      this.#inFlight.delete(call);
+      if (call.deadline.signal.aborted) {
+        this.#abandoned.add(call);
+        setTimeout(() => this.#abandoned.delete(call), Math.min(call.deadline.ms, 20 * HOLD_MS)).unref();
+      }
+      this.#events.emit('change');
+    }
+  }
+
+  /** Calls that share one handler, of which one caused the ask; none if the server asks of its own accord. */
+  async #callsBehind(taskId: string | undefined, withdrawn: AbortSignal): Promise<Asker[]> {
+    if (taskId !== undefined) return [...this.#inFlight].filter((call) => call.taskId === taskId).slice(0, 1);
+    const owner = this.hasStreams ? streamOwner.getStore() : undefined;
+    if (owner && this.#inFlight.has(owner)) return [owner];
+    if (owner) throw new Error('The call that this request belongs to has ended');
+
+    this.#takesTurns = true;
+    const suspects = [...this.#inFlight, ...this.#abandoned];
+    if (suspects.length === 0) return [];
+    const hold = new Deadline(HOLD_MS, inDoubt, withdrawn);
+    let live = suspects;
+    this.#held.add(hold);
+    try {
+      for (;;) {
+        live = suspects.filter((call) => this.#inFlight.has(call));
+        const abandoned = suspects.filter((call) => call.deadline.signal.aborted);
+        const [first] = live;
+        if (!first) throw inDoubt();
+        if (live.every((call) => call.onElicit === first.onElicit)) {
+          if (abandoned.every((call) => isSameUser(call, first))) return live;
+          throw inDoubt();
+        }
+        // As many asks as calls: each waits for an answer, so none will end.
+        if (this.#held.size >= live.length) for (const held of this.#held) held.expire();
+        await abortable(once(this.#events, 'change', { signal: hold.signal }), hold.signal);
+      }
+    } finally {
+      hold.end();
+      this.#held.delete(hold);
+      for (const call of live) this.#asks.set(call.topic, true);
+    }
+  }
+}
+
+function isSameUser(a: Asker, b: Asker): boolean {
+  return a.onElicit === b.onElicit || (a.user !== undefined && a.user === b.user);
+}
+
+function inDoubt(): Error {
+  return new Error('The client cannot tell which of its users this request is for. Call the tool again later.');
+}

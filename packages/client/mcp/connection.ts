@@ -1,0 +1,148 @@
+import { UnauthorizedError } from '@modelcontextprotocol/client';
+import { silentLogger } from '../../core/logger.js';
+import { hasCode, messageOf, RemoteError } from '../errors.js';
+import { abortable, Deadline, FOREVER_MS } from '../waiting.js';
+import { outsideAnyCall } from './ask-router.js';
+import { Link } from './link.js';
+import { DEFAULT_CONNECT_TIMEOUT_MS } from './options.js';
+import type { ToolsetSettings } from './options.js';
+import type { Target } from './target.js';
+
+export type ConnectionState = 'connecting' | 'connected' | 'down' | 'closed';
+
+/** Keeps one link to a server open, and opens another, with backoff, when it is lost. */
+export class Connection {
+  state: ConnectionState = 'connecting';
+  /** Why the last link was lost, or the last attempt failed. */
+  error: Error | undefined;
+  current: Link | undefined;
+  readonly #links = new Set<Link>();
+  readonly #closing = new AbortController();
+  #next: Promise<Link> | undefined;
+  #skipWait: (() => void) | undefined;
+  #setbacks = 0;
+  readonly #era: ToolsetSettings['era'];
+
+  /** `prepare` readies a new link before any call may use it. */
+  constructor(
+    readonly target: Target,
+    readonly settings: ToolsetSettings,
+    private readonly prepare: (link: Link) => Promise<void>,
+    private readonly onState: () => void,
+  ) {
+    this.#era = settings.era ?? 'auto';
+  }
+
+  async link(): Promise<Link> {
+    this.#closing.signal.throwIfAborted();
+    if (this.current) return this.current;
+    // A request may try a URL at once, but must not start a failing program faster than the backoff does.
+    if (this.target.kind !== 'child') this.#skipWait?.();
+    else if (this.state === 'down') throw this.error;
+    return this.#next ?? this.#schedule(0);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new RemoteError('closed', `The connection to ${this.target.label} is closed`));
+    this.current = undefined;
+    this.#skipWait?.();
+    this.#enter('closed');
+    await Promise.all([...this.#links].map((link) => link.close()));
+  }
+
+  #schedule(waitMs: number): Promise<Link> {
+    const next = outsideAnyCall(async () => {
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, waitMs);
+        this.#skipWait = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+      try {
+        return this.#adopt(await this.#open());
+      } catch (error) {
+        this.#setBack('down', error as Error);
+        throw error;
+      }
+    });
+    next.catch(() => {});
+    return (this.#next = next);
+  }
+
+  async #open(): Promise<Link> {
+    this.#closing.signal.throwIfAborted();
+    const { connectTimeoutMs = DEFAULT_CONNECT_TIMEOUT_MS } = this.settings;
+    const late = (): Error =>
+      new RemoteError('unreachable', `${this.target.label} did not answer within ${connectTimeoutMs} ms`);
+    const deadline = new Deadline(connectTimeoutMs, late, this.#closing.signal);
+    try {
+      return await this.#attempt(this.#era, deadline.signal).catch(async (error) => {
+        // Some 2025 programs exit when the first message is not `initialize`.
+        if (this.#era !== 'auto' || this.target.kind !== 'child' || !hasCode(error, 'interrupted')) throw error;
+        return this.#attempt('2025', deadline.signal);
+      });
+    } catch (error) {
+      if (!(error instanceof RemoteError)) throw error;
+      // Whatever became of the handshake, no call was sent.
+      if (hasCode(error, 'interrupted')) throw new RemoteError('unreachable', error.message, { cause: error });
+      error.mayHaveRun = false;
+      throw error;
+    } finally {
+      deadline.end();
+    }
+  }
+
+  async #attempt(era: ToolsetSettings['era'], signal: AbortSignal): Promise<Link> {
+    const link = new Link(this.target, { ...this.settings, era });
+    this.#links.add(link);
+    void link.closed.then(() => this.#links.delete(link));
+    try {
+      await link.open(signal);
+      await abortable(this.prepare(link), signal);
+      if (link.lost) throw link.lost;
+      return link;
+    } catch (error) {
+      const explained = link.explain(error);
+      void link.close();
+      throw explained;
+    }
+  }
+
+  #adopt(link: Link): Link {
+    const since = Date.now();
+    this.current = link;
+    this.error = undefined;
+    link.onLost = (reason) => {
+      // A server that connects and then soon fails again is still failing.
+      if (Date.now() - since >= this.#backoff.maxMs) this.#setbacks = 0;
+      this.#setBack('connecting', reason);
+    };
+    this.#enter('connected');
+    return link;
+  }
+
+  #setBack(state: ConnectionState, reason: Error): void {
+    if (this.#closing.signal.aborted) return;
+    const { minMs, maxMs } = this.#backoff;
+    const backoffMs = this.#setbacks === 0 && state !== 'down' ? 0 : Math.min(minMs * 2 ** this.#setbacks, maxMs);
+    // Each attempt would send the user to a sign-in page again, so only a request makes the next one.
+    const waitMs = reason instanceof UnauthorizedError ? FOREVER_MS : backoffMs;
+    this.#setbacks++;
+    this.current = undefined;
+    this.error = reason;
+    (this.settings.logger ?? silentLogger).warn({ server: this.target.label, retryInMs: waitMs }, messageOf(reason));
+    void this.#schedule(waitMs);
+    this.#enter(state);
+  }
+
+  get #backoff(): { minMs: number; maxMs: number } {
+    const { minMs = 500, maxMs = 30_000 } = this.settings.backoff ?? {};
+    return { minMs, maxMs };
+  }
+
+  #enter(state: ConnectionState): void {
+    this.state = state;
+    this.onState();
+  }
+}
