@@ -52,6 +52,8 @@ export const REFUSALS = {
 
 export type RefusalCode = keyof typeof REFUSALS;
 
+export const INTERRUPTED = 'The server stopped during the call, and its outcome is unknown';
+
 /** An error of Placard's own. Translators give these a status; a handler's `code` never gets one. */
 export class Refusal extends PublicError {
   declare readonly code: RefusalCode;

@@ -13,12 +13,18 @@ import { lazyWalk, type Problem } from './walk.js';
 const codecs = {
   json: new WeakMap<Schema, InputCodec>(),
   text: new WeakMap<Schema, InputCodec>(),
+  value: new WeakMap<Schema, InputCodec>(),
   output: new WeakMap<Schema, OutputCodec>(),
 };
 
 /** The codec for a handler's `input`. Under `fromText`, numbers and booleans arrive as text. */
 export function compileInput(schema: Schema, { fromText = false }: { fromText?: boolean } = {}): InputCodec {
   return cached(fromText ? codecs.text : codecs.json, schema, (adapter) => inputCodec(adapter, fromText));
+}
+
+/** The codec for a value that is never published, and so need not be an object. */
+export function compileValue(schema: Schema): InputCodec {
+  return cached(codecs.value, schema, (adapter) => inputCodec(adapter, false, (root) => root));
 }
 
 /** The codec for a handler's `output`. */
@@ -32,7 +38,7 @@ function cached<T>(cache: WeakMap<Schema, T>, schema: Schema, compile: (adapter:
   return codec;
 }
 
-function inputCodec(adapter: Adapter, fromText: boolean): InputCodec {
+function inputCodec(adapter: Adapter, fromText: boolean, publish = withObjectRoot): InputCodec {
   const described = describe(adapter, 'input', 'input');
   if (adapter.opaque) return { jsonSchema: described, parse: (json) => ({ value: json ?? {} }) };
   const read = lazyWalk(() => described, {
@@ -40,7 +46,7 @@ function inputCodec(adapter: Adapter, fromText: boolean): InputCodec {
     drops: (form) => !adapter.strips && !form.closed,
   });
   return {
-    jsonSchema: withObjectRoot(withoutMarks(described), adapter.authored === true),
+    jsonSchema: publish(withoutMarks(described), adapter.authored === true),
     parse(json: unknown): MaybePromise<Checked<unknown>> {
       const problems: Problem[] = [];
       try {

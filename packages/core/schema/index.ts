@@ -1,4 +1,4 @@
-export { compileInput, compileOutput } from './codecs.js';
+export { compileInput, compileOutput, compileValue } from './codecs.js';
 export { enumValues } from './enum-values.js';
 export { describeIssues } from './issues.js';
 export { jsonSchema, opaqueSchema, type JsonSchemaOptions } from './json-schema.js';

@@ -32,12 +32,27 @@ export class UriRouter<T> {
   /** Throws `Refusal` when the best template finds a bad value: a looser one gets no second try at it. */
   match(uri: string): { value: T; variables: Values } | undefined {
     const parts = readUri(uri);
-    const candidates = this.#tree.find(parts.segments);
-    if (candidates.length > 1) candidates.sort((a, b) => a.rank - b.rank);
-    for (const { pattern, value } of candidates) {
+    for (const { pattern, value } of this.#candidates(parts)) {
       const variables = matchPattern(pattern, parts);
       if (variables) return { value, variables };
     }
     return undefined;
+  }
+
+  /** Like `match`, but a bad value still gives its route, so that a policy can decide who may hear of it. */
+  route(uri: string): T | undefined {
+    const parts = readUri(uri);
+    return this.#candidates(parts).find(({ pattern }) => {
+      try {
+        return matchPattern(pattern, parts);
+      } catch {
+        return true;
+      }
+    })?.value;
+  }
+
+  #candidates({ segments }: ReturnType<typeof readUri>): Route<T>[] {
+    const candidates = this.#tree.find(segments);
+    return candidates.length > 1 ? candidates.sort((a, b) => a.rank - b.rank) : candidates;
   }
 }

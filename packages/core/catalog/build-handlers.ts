@@ -1,0 +1,199 @@
+import type { Declaration } from '../declarations.js';
+import type { HandlerKind } from '../hooks.js';
+import { isRecord, type Json, type JsonObject } from '../json.js';
+import type { PromptOptions, ResourceOptions, RunOptions, SkillOptions, ToolOptions } from '../options.js';
+import type { Complain } from '../problems.js';
+import {
+  compileInput,
+  compileOutput,
+  schemaFromParameter,
+  SchemaError,
+  toJson,
+  type InputCodec,
+  type Schema,
+} from '../schema/index.js';
+import { toSkillMessage } from '../skill.js';
+import type { Definition } from '../source.js';
+import { parseTemplate, TemplateError } from '../uri/index.js';
+import type { Handler, Policy, ServiceBinding, SkillFacet } from './handler.js';
+import { headerParamsOf } from './header-params.js';
+import { checkName, prefixUri, snakeCase } from './names.js';
+import { narrowPolicy } from './policy.js';
+
+/** One method of one service, while its handlers are being built. */
+export interface Site {
+  readonly service: ServiceBinding;
+  readonly prototype: object | undefined;
+  readonly policy: Policy;
+  readonly prefix: string;
+  readonly uriPrefix: string;
+  readonly definition: Definition;
+  readonly complain: Complain;
+}
+
+const NO_ARGUMENTS: InputCodec = { jsonSchema: { type: 'object', properties: {} }, parse: () => ({ value: {} }) };
+const SKILL_MESSAGE: InputCodec = { jsonSchema: {}, parse: (json) => ({ value: toSkillMessage(json as Json) }) };
+const VIEW_MIME_TYPE = 'text/html;profile=mcp-app';
+
+function attempt<T>({ complain }: Site, what: string, build: () => T): T | undefined {
+  try {
+    return build();
+  } catch (error) {
+    if (error instanceof SchemaError) complain(error.code, `${what}: ${error.message}`, error.mend);
+    else if (error instanceof TemplateError)
+      complain('INVALID_URI', error.message, 'Write an absolute URI or an RFC 6570 template.');
+    else if (error instanceof TypeError)
+      complain('INVALID_OPTION', `${what}: ${error.message}`, 'Use plain JSON values.');
+    else throw error;
+    return undefined;
+  }
+}
+
+function inputOf(site: Site, schema: Schema | undefined, fromText = false): InputCodec | undefined {
+  return attempt(site, '`input`', () => {
+    const given = schema ?? (site.prototype && schemaFromParameter(site.prototype, site.definition.method));
+    return given && compileInput(given, { fromText });
+  });
+}
+
+function outputOf(site: Site, schema: Schema | undefined): Handler['output'] {
+  return schema && attempt(site, '`output`', () => compileOutput(schema));
+}
+
+function nameOf(site: Site, given: string | undefined): string {
+  return site.prefix + (given ?? snakeCase(site.definition.method));
+}
+
+function listingOf(site: Site, name: string, options: PromptOptions, more: object): JsonObject {
+  const { title, description, icons, _meta } = options;
+  return (attempt(site, 'The options', () => toJson({ name, title, description, icons, _meta, ...more })) ??
+    {}) as JsonObject;
+}
+
+/** What all kinds share. `levels` are the decorators that make up the handler. */
+export function baseOf(
+  site: Site,
+  kind: HandlerKind,
+  name: string,
+  levels: readonly RunOptions[],
+  { readOnly = true, key = name } = {},
+): Handler {
+  const { service, definition } = site;
+  const id = `${kind}:${key}`;
+  const family = (of: HandlerKind): HandlerKind => (of === 'skill' ? 'tool' : of);
+  const inherited = (definition.overridden ?? []).filter((old: Declaration) => family(old.kind) === family(kind));
+  const all: readonly RunOptions[] = [...inherited.map((old) => old.options), ...levels];
+  return {
+    id,
+    kind,
+    name,
+    info: Object.freeze({ kind, name, className: service.className, method: definition.method, readOnly }),
+    service,
+    policy: narrowPolicy(site.policy, id, all),
+    invoke: (instance, args, ctx) => definition.invoke(instance, args, ctx),
+    listing: {},
+    // An override keeps its parent's key, or a retry would run twice; it is resumable only if it says so itself.
+    idempotencyKey: all.findLast((level) => level.idempotencyKey)?.idempotencyKey,
+    resumable: levels.some((level) => level.resumable),
+  };
+}
+
+function skillFacet(site: Site, options: SkillOptions, takesMessage: boolean, toolDescription?: string): SkillFacet {
+  const id = nameOf(site, options.id);
+  checkName(id, site.complain);
+  const { name = id, tags = [], examples = [], artifact = id, inputModes, outputModes, match, extract } = options;
+  const description = options.description ?? toolDescription ?? name;
+  return { id, name, description, tags, examples, artifact, takesMessage, inputModes, outputModes, match, extract };
+}
+
+export function buildTool(site: Site, options: ToolOptions, skill: SkillOptions | undefined): Handler {
+  const name = nameOf(site, options.name);
+  checkName(name, site.complain);
+  for (const option of ['input', 'output', 'idempotencyKey'] as const) {
+    if (!skill?.[option] || skill[option] === options[option]) continue;
+    site.complain(
+      'INVALID_OPTION',
+      `A stacked @Skill takes \`${option}\` from its @Tool`,
+      'Write it on the @Tool only.',
+    );
+  }
+  const input = inputOf(site, options.input) ?? NO_ARGUMENTS;
+  const output = outputOf(site, options.output);
+  const hint = options.readOnly ?? options.annotations?.readOnlyHint;
+  const resourceUri = options.view && prefixUri(options.view, site.uriPrefix);
+  const listing = listingOf(site, name, options, {
+    annotations: hint === undefined ? options.annotations : { ...options.annotations, readOnlyHint: hint },
+    ...(resourceUri && { _meta: { ...options._meta, ui: { ...(options._meta?.ui as object), resourceUri } } }),
+  });
+  return {
+    ...baseOf(site, 'tool', name, skill ? [options, skill] : [options], { readOnly: hint ?? skill?.readOnly ?? false }),
+    input,
+    output,
+    mimeType: options.mimeType ?? skill?.mimeType,
+    task: options.task,
+    headerParams: headerParamsOf(input.jsonSchema, site.complain),
+    skill: skill && skillFacet(site, skill, false, options.description),
+    listing: { ...listing, inputSchema: input.jsonSchema, ...(output && { outputSchema: output.jsonSchema }) },
+  };
+}
+
+export function buildSkill(site: Site, options: SkillOptions): Handler {
+  const input = inputOf(site, options.input);
+  const skill = skillFacet(site, options, !input);
+  return {
+    ...baseOf(site, 'skill', skill.id, [options], { readOnly: options.readOnly ?? false }),
+    input: input ?? SKILL_MESSAGE,
+    output: outputOf(site, options.output),
+    mimeType: options.mimeType,
+    skill,
+  };
+}
+
+export function buildPrompt(site: Site, options: PromptOptions): Handler {
+  const name = nameOf(site, options.name);
+  checkName(name, site.complain);
+  const input = inputOf(site, options.input, true) ?? NO_ARGUMENTS;
+  const { properties, required } = input.jsonSchema;
+  const args = Object.entries(isRecord(properties) ? properties : {}).map(([field, schema]) => ({
+    name: field,
+    ...(isRecord(schema) && { title: schema.title, description: schema.description }),
+    required: Array.isArray(required) && required.includes(field),
+  }));
+  return {
+    ...baseOf(site, 'prompt', name, [options]),
+    input,
+    listing: listingOf(site, name, options, { arguments: args }),
+  };
+}
+
+export function buildResource(site: Site, declaredUri: string, options: ResourceOptions): Handler | undefined {
+  const template = attempt(site, 'The URI', () => parseTemplate(prefixUri(declaredUri, site.uriPrefix)));
+  if (!template) return undefined;
+  const isTemplate = template.variables.length > 0;
+  if (options.list && !isTemplate) {
+    site.complain('INVALID_OPTION', 'Only a template can have `list`', 'Remove it: a fixed URI is always listed.');
+  }
+  const name = nameOf(site, options.name);
+  const mimeType = options.mimeType ?? (template.text.startsWith('ui://') ? VIEW_MIME_TYPE : undefined);
+  const { annotations, cacheTtlMs } = options;
+  return {
+    ...baseOf(site, 'resource', name, [options], { key: template.text }),
+    // The pipeline is given the URI, so that a stored run knows what was read.
+    input: {
+      jsonSchema: {},
+      parse: (uri) => {
+        const value = template.match(uri as string);
+        return value ? { value } : { issues: [{ field: 'uri', message: `does not fit ${template.text}` }] };
+      },
+    },
+    output: outputOf(site, options.output),
+    template,
+    mimeType,
+    cacheTtlMs,
+    listing: listingOf(site, name, options, {
+      [isTemplate ? 'uriTemplate' : 'uri']: template.text,
+      mimeType,
+      annotations,
+    }),
+  };
+}

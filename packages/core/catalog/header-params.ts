@@ -1,0 +1,35 @@
+import { isRecord } from '../json.js';
+import type { Complain } from '../problems.js';
+import type { HeaderParam } from './handler.js';
+
+const KEYWORD = 'x-mcp-header';
+const TOKEN = /^[!#$%&'*+\-.^_`|~\dA-Za-z]+$/;
+const TYPES: readonly unknown[] = ['string', 'integer', 'boolean'];
+
+/** Finds the `x-mcp-header` marks of an input schema. Clients drop a tool that has a bad one. */
+export function headerParamsOf(schema: unknown, complain: Complain): HeaderParam[] {
+  const params: HeaderParam[] = [];
+  const refuse = (field: readonly string[], fault: string): void =>
+    complain(
+      'INVALID_HEADER_PARAM',
+      `The ${KEYWORD} of \`${field.join('.')}\` ${fault}`,
+      'Give a distinct header name to a string, integer or boolean field that is in no array, union or reference.',
+    );
+
+  const visit = (node: unknown, path: readonly string[], reachable: boolean): void => {
+    if (typeof node !== 'object' || node === null) return;
+    const { [KEYWORD]: name, properties, ...rest } = node as Record<string, unknown>;
+    if (name !== undefined) {
+      const header = typeof name === 'string' && TOKEN.test(name) ? `mcp-param-${name.toLowerCase()}` : undefined;
+      if (!header) refuse(path, 'is not a header name');
+      else if (!reachable || !TYPES.includes(rest.type)) refuse(path, 'is on a field that a header cannot carry');
+      else if (params.some((param) => param.header === header)) refuse(path, 'is used twice');
+      else params.push({ header, path });
+    }
+    for (const [key, child] of Object.entries(isRecord(properties) ? properties : {}))
+      visit(child, [...path, key], reachable);
+    for (const child of Object.values(rest)) visit(child, path, false);
+  };
+  visit(schema, [], true);
+  return params;
+}

@@ -1,0 +1,124 @@
+import type { MaybePromise } from '../json.js';
+import type { Logger } from '../logger.js';
+import { AuthoringError, describePlace, type Problem } from '../problems.js';
+import { buildCatalog, type Catalog } from './catalog.js';
+import { compileService } from './compile-service.js';
+import type { Handler, Policy, ServiceBinding } from './handler.js';
+import { sourceOf } from './read-service.js';
+
+export interface RegistryOptions {
+  readonly policy: Policy;
+  readonly logger: Logger;
+  /** Adds the app's own objections to a catalog. */
+  check(catalog: Catalog, problems: Problem[]): void;
+  /** Called after each swap, with the handlers that came or went. */
+  changed(handlers: readonly Handler[]): void;
+  resourceUpdated(service: ServiceBinding, uri: string): void;
+}
+
+/** Holds an app's services and the catalog that they make. */
+export class Registry {
+  catalog!: Catalog;
+  #services = new Map<object, readonly Handler[]>();
+  readonly #detach = new Map<object, () => MaybePromise<void>>();
+
+  /** Throws an `AuthoringError` with `problems` and whatever else is wrong. */
+  constructor(
+    services: readonly object[],
+    private readonly options: RegistryOptions,
+    problems: Problem[] = [],
+  ) {
+    this.#take(services, problems);
+  }
+
+  handlersOf(service: object): readonly Handler[] {
+    return this.#services.get(service) ?? [];
+  }
+
+  add(service: object): void {
+    if (this.#services.has(service)) return;
+    this.#take([service], []);
+    this.options.changed(this.handlersOf(service));
+  }
+
+  async remove(service: object): Promise<boolean> {
+    const handlers = this.#services.get(service);
+    if (!handlers) return false;
+    this.#services.delete(service);
+    this.catalog = this.#build(this.#services, []);
+    this.options.changed(handlers);
+    await this.#release(service);
+    return true;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#detach.keys()].map((service) => this.#release(service)));
+  }
+
+  #take(services: readonly object[], problems: Problem[]): void {
+    const next = new Map(this.#services);
+    // What another server publishes is not the author's mistake: the faulty handlers are left out, and the rest served.
+    const foreign: Problem[] = [];
+    for (const service of services) next.set(service, this.#compile(service, problems, foreign));
+    const own = [...next].flatMap(([service, handlers]) => (sourceOf(service) ? [] : handlers));
+    const ownCatalog = buildCatalog(own, problems);
+    this.options.check(ownCatalog, problems);
+    if (problems.length > 0) throw new AuthoringError(problems);
+
+    this.#services = next;
+    this.catalog = [...next.keys()].some(sourceOf) ? this.#build(next, foreign) : ownCatalog;
+    this.#warn(foreign);
+    for (const service of services) this.#attach(service);
+  }
+
+  #compile(service: object, problems: Problem[], foreign: Problem[]): Handler[] {
+    if (!sourceOf(service)) return compileService(service, this.options.policy, problems);
+    const found: Problem[] = [];
+    const handlers = compileService(service, this.options.policy, found);
+    for (const problem of found) (problem.method === undefined ? problems : foreign).push(problem);
+    return handlers.filter(({ info }) => !found.some((problem) => problem.method === info.method));
+  }
+
+  /** The app's own handlers come first, so that a mounted server cannot take their names. */
+  #build(services: ReadonlyMap<object, readonly Handler[]>, problems: Problem[]): Catalog {
+    const ordered = [...services].toSorted(([a], [b]) => Number(!!sourceOf(a)) - Number(!!sourceOf(b)));
+    return buildCatalog(
+      ordered.flatMap(([, handlers]) => handlers),
+      problems,
+    );
+  }
+
+  #attach(service: object): void {
+    const detach = sourceOf(service)?.attach({
+      changed: () => this.#refresh(service),
+      resourceUpdated: (uri) => {
+        const [handler] = this.handlersOf(service);
+        if (handler) this.options.resourceUpdated(handler.service, uri);
+      },
+    });
+    if (detach) this.#detach.set(service, detach);
+  }
+
+  #refresh(service: object): void {
+    const before = this.#services.get(service);
+    if (!before) return;
+    const problems: Problem[] = [];
+    const after = this.#compile(service, problems, problems);
+    this.#services.set(service, after);
+    this.catalog = this.#build(this.#services, problems);
+    this.#warn(problems);
+    this.options.changed([...before, ...after]);
+  }
+
+  async #release(service: object): Promise<void> {
+    const detach = this.#detach.get(service);
+    this.#detach.delete(service);
+    await detach?.();
+  }
+
+  #warn(problems: readonly Problem[]): void {
+    for (const problem of problems) {
+      this.options.logger.warn({ code: problem.code }, `${describePlace(problem)}: ${problem.message}`);
+    }
+  }
+}

@@ -1,0 +1,14 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { stringify } from 'safe-stable-stringify';
+
+/** Equal for equal JSON, whatever the order of keys. */
+export function digest(json: unknown): string {
+  return createHash('sha256')
+    .update(stringify(json) ?? '')
+    .digest('base64url');
+}
+
+/** An id that nobody can guess, and that may stand in a URL or a header. */
+export function randomId(): string {
+  return randomBytes(16).toString('hex');
+}

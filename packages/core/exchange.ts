@@ -1,0 +1,38 @@
+import type { Caller } from './caller.js';
+import type { ClientInfo, LogLevel } from './context.js';
+import { Hangup } from './hangup.js';
+import type { Json } from './json.js';
+
+export type ProgressReport = {
+  readonly type: 'progress';
+  readonly progress: number;
+  readonly total?: number;
+  readonly message?: string;
+};
+export type LogReport = { readonly type: 'log'; readonly level: LogLevel; readonly data: Json };
+
+/** What a call tells its caller along the way. */
+export type Report = ProgressReport | LogReport;
+
+/** One request's side of a call. A run meets a new one in each round. */
+export interface Exchange {
+  readonly caller: Caller;
+  readonly client: ClientInfo;
+  readonly meta: Readonly<Record<string, unknown>> | undefined;
+  readonly hangup: Hangup;
+  /** Whether a task may be the answer to this request. */
+  readonly takesTasks: boolean;
+  /** Does nothing once the request has been answered. */
+  report(report: Report): void;
+}
+
+export type SavedExchange = Pick<Exchange, 'caller' | 'client' | 'meta' | 'takesTasks'>;
+
+export function saveExchange({ caller, client, meta, takesTasks }: SavedExchange): SavedExchange {
+  return { caller, client, meta, takesTasks };
+}
+
+/** Stands for a request that another process took, or that is long over. */
+export function absentExchange(saved: SavedExchange): Exchange {
+  return { ...saved, hangup: new Hangup(), report: () => {} };
+}

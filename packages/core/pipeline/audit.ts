@@ -1,0 +1,55 @@
+import type { Caller } from '../caller.js';
+import type { Failure } from '../errors.js';
+import type { AuditEvent } from '../hooks.js';
+import type { Logger } from '../logger.js';
+import type { Call } from './call.js';
+
+export type AuditHook = (event: AuditEvent) => unknown;
+
+/** Tells the app's `audit` hook of each call and each refusal, without making the caller wait for it. */
+export class Auditor {
+  readonly #pending = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly hook: AuditHook | undefined,
+    private readonly logger: Logger,
+  ) {}
+
+  call(call: Call, failure: Failure | undefined): void {
+    if (!this.hook) return;
+    const joined = call.isRun && !call.run && !call.running && !failure;
+    this.#send(call.exchange.caller, failure, {
+      ...call.hook,
+      args: call.rawArgs,
+      requestId: call.requestId,
+      ...(call.run && { runId: call.runId }),
+      ...(call.startedAt > 0 && { durationMs: performance.now() - call.startedAt }),
+      ...(joined && { joined }),
+    });
+  }
+
+  /** For a refusal that came before any handler was chosen. */
+  refusal(
+    caller: Pick<Caller, 'principal' | 'transport' | 'address'>,
+    failure: Pick<Failure, 'code' | 'message'>,
+    target?: string,
+  ): void {
+    if (this.hook) this.#send(caller, failure, { target });
+  }
+
+  async flush(): Promise<void> {
+    await Promise.all(this.#pending);
+  }
+
+  #send(
+    { principal, transport, address }: Pick<Caller, 'principal' | 'transport' | 'address'>,
+    failure: Pick<Failure, 'code' | 'message'> | undefined,
+    more: Partial<AuditEvent>,
+  ): void {
+    const event = { outcome: failure?.code ?? 'ok', message: failure?.message, principal, transport, address, ...more };
+    const sent = (async (): Promise<unknown> => this.hook?.(event))()
+      .catch((err: unknown) => this.logger.error({ err, requestId: more.requestId }, 'The `audit` hook threw'))
+      .finally(() => this.#pending.delete(sent));
+    this.#pending.add(sent);
+  }
+}

@@ -1,0 +1,41 @@
+import { errorOf } from '../errors.js';
+import type { Outcome, Output } from '../outcome.js';
+import { authorizeItems } from './access.js';
+import type { Call } from './call.js';
+import { toOutput } from './output.js';
+
+function throughMiddleware(call: Call, index: number): unknown {
+  const { policy, invoke } = call.handler;
+  const middleware = policy.middleware[index];
+  if (!middleware) {
+    // Middleware may have waited past a time-out or a cancellation.
+    call.assertLive();
+    return invoke(call.service, call.args, call.ctx);
+  }
+  let called = false;
+  return middleware(call.callHook, async () => {
+    if (called) throw new Error('Middleware called next() twice, but a method never runs twice for one call');
+    called = true;
+    return throughMiddleware(call, index + 1);
+  });
+}
+
+/** middleware → method → validate output */
+export async function execute(call: Call): Promise<Output> {
+  const { handler } = call;
+  call.assertLive();
+  call.running = true;
+  const pending = toOutput(handler, await throughMiddleware(call, 0), call.rawArgs);
+  const output = pending instanceof Promise ? await pending : pending;
+  if (handler.serves) return authorizeItems(call, handler.serves, output);
+  return call.chunks ? { ...output, chunks: call.chunks } : output;
+}
+
+/** Lets go of a service that was made for this call. With no outcome, its method did not run. */
+export async function dispose(call: Call, outcome: Outcome | undefined): Promise<void> {
+  const { service } = call;
+  const { perCall } = call.handler.service;
+  if (!perCall || !service) return;
+  const error = outcome?.failure && errorOf(outcome.failure);
+  await perCall.dispose?.(service, outcome?.output && call.running ? { ok: true } : { ok: false, error }, call.ctx);
+}

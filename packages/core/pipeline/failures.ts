@@ -1,0 +1,39 @@
+import { randomUUID } from 'node:crypto';
+import { PublicError, Refusal, refusal, type Failure } from '../errors.js';
+import type { MapError } from '../hooks.js';
+import type { Logger } from '../logger.js';
+import { toJson } from '../schema/index.js';
+import type { Call } from './call.js';
+
+/** What a caller may be told of an error. Anything but a `PublicError` becomes a reference to the log. */
+export function toFailure(error: unknown, logger: Logger, fields?: Record<string, unknown>): Failure {
+  if (error instanceof PublicError) {
+    const { code, message, retryable, details } = error;
+    const kind = error instanceof Refusal ? error.code : 'public';
+    try {
+      return { kind, code, message, retryable, ...(details !== undefined && { details: toJson(details) }) };
+    } catch (err) {
+      logger.warn({ ...fields, err }, "A PublicError's details are not JSON, and were left out");
+      return { kind, code, message, retryable };
+    }
+  }
+  const reference = (fields?.requestId as string | undefined) ?? randomUUID();
+  logger.error({ ...fields, requestId: reference, err: error }, 'A request failed');
+  return refusal('internal', `Internal error (reference ${reference})`, { reference });
+}
+
+export async function failureOfCall(call: Call, thrown: unknown, mapError: MapError | undefined): Promise<Failure> {
+  const { logger } = call.host;
+  let error = thrown;
+  if (!(error instanceof PublicError)) {
+    if (call.abortReason && error instanceof Error && error.name === 'AbortError')
+      return toFailure(call.abortReason, logger);
+    try {
+      const mapped = await mapError?.(error, call.hook);
+      if (mapped instanceof PublicError) error = mapped;
+    } catch (err) {
+      logger.error({ ...call.logFields, err }, '`mapError` threw');
+    }
+  }
+  return toFailure(error, logger, call.logFields);
+}

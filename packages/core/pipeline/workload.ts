@@ -1,0 +1,75 @@
+import type { Caller } from '../caller.js';
+import { Refusal } from '../errors.js';
+
+export interface WorkloadLimits {
+  readonly maxConcurrentCalls: number;
+  readonly maxParked: number;
+  readonly maxParkedPerCaller: number;
+}
+
+/** What limits count by. Anonymous callers are told apart by address, as far as that goes. */
+export function limitKey({ owner, address, transport }: Caller): string {
+  return owner || (address ?? transport);
+}
+
+/** Counts the calls that work and the calls that are parked, and refuses what goes past a cap. */
+export class Workload {
+  working = 0;
+  parked = 0;
+  #draining = false;
+  #onIdle: (() => void) | undefined;
+  readonly #parkedByCaller = new Map<string, number>();
+
+  constructor(private readonly limits: WorkloadLimits) {}
+
+  admit(): void {
+    if (this.#draining) throw new Refusal('unavailable', 'The server is shutting down. Try again.');
+    if (this.working >= this.limits.maxConcurrentCalls)
+      throw new Refusal('overloaded', 'The server is busy. Try again.');
+    this.working++;
+  }
+
+  /** For work that was admitted earlier, and so is never refused. */
+  rejoin(): void {
+    this.working++;
+  }
+
+  leave(): void {
+    if (--this.working === 0) this.#onIdle?.();
+  }
+
+  /** Moves a working call to the parked ones. Returns the function that moves it back. */
+  park(caller: Caller): () => void {
+    const key = limitKey(caller);
+    const own = this.#parkedByCaller.get(key) ?? 0;
+    if (this.parked >= this.limits.maxParked || own >= this.limits.maxParkedPerCaller) {
+      throw new Refusal(
+        'overloaded',
+        'Too many calls are waiting for an answer. Finish or cancel some, and try again.',
+      );
+    }
+    this.parked++;
+    this.#parkedByCaller.set(key, own + 1);
+    this.leave();
+    return () => {
+      this.rejoin();
+      this.parked--;
+      const left = (this.#parkedByCaller.get(key) ?? 1) - 1;
+      if (left > 0) this.#parkedByCaller.set(key, left);
+      else this.#parkedByCaller.delete(key);
+    };
+  }
+
+  /** Refuses new calls. Resolves when none is working, or after `timeoutMs`. */
+  drain(timeoutMs: number): Promise<void> {
+    this.#draining = true;
+    return new Promise((resolve) => {
+      if (this.working === 0) return resolve();
+      const timer = setTimeout(resolve, timeoutMs);
+      this.#onIdle = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}

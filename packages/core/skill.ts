@@ -1,0 +1,37 @@
+import type { Json, JsonObject } from './json.js';
+
+/** A file in an A2A message: inline, or by a URL that Placard never fetches. */
+export interface SkillFile {
+  readonly name?: string;
+  readonly mimeType?: string;
+  readonly bytes?: Uint8Array;
+  readonly url?: string;
+}
+
+/** What a skill with no `input` is given. */
+export interface SkillMessage {
+  readonly id: string;
+  /** The text parts, joined by line breaks. */
+  readonly text: string;
+  /** The data parts, merged. */
+  readonly data: JsonObject;
+  readonly files: readonly SkillFile[];
+}
+
+/** A `SkillMessage` as the pipeline takes it and a run stores it. */
+export type SkillMessageJson = {
+  id: string;
+  text: string;
+  data: JsonObject;
+  files: { name?: string; mimeType?: string; base64?: string; url?: string }[];
+};
+
+export function toSkillMessage(json: Json): SkillMessage {
+  const { files, ...message } = structuredClone(json) as SkillMessageJson;
+  return {
+    ...message,
+    files: files.map(({ base64, ...file }) =>
+      base64 === undefined ? file : { ...file, bytes: Buffer.from(base64, 'base64') },
+    ),
+  };
+}

@@ -1,0 +1,32 @@
+import type { Context } from './context.js';
+import type { Declaration } from './declarations.js';
+import type { Unchecked } from './hooks.js';
+import type { MaybePromise } from './json.js';
+import type { ServiceOptions } from './options.js';
+
+/** One method, with what its decorators said. */
+export interface Definition {
+  readonly method: string;
+  readonly declarations: readonly Declaration[];
+  /** Declarations of the methods that it overrides. Their guards still apply. */
+  readonly overridden?: readonly Declaration[];
+  invoke(instance: Unchecked, args: Unchecked, ctx: Context): unknown;
+}
+
+/** What a source is given while an app serves it. */
+export interface SourceHost {
+  /** Asks the app to read `definitions()` again. */
+  changed(): void;
+  /** `uri` is as the source declared it, without a prefix. */
+  resourceUpdated(uri: string): void;
+}
+
+/** Handlers that do not come from decorators, such as those of a mounted server. */
+export abstract class HandlerSource {
+  /** Stands where a class's name would, in errors and for hooks. */
+  abstract readonly name: string;
+  abstract readonly options: ServiceOptions;
+  abstract definitions(): readonly Definition[];
+  /** Called when an app takes the source in. Returns what to call when the app lets it go. */
+  abstract attach(host: SourceHost): () => MaybePromise<void>;
+}
