@@ -1,0 +1,111 @@
+import type { Failure } from '../core/errors.js';
+import type { SavedExchange } from '../core/exchange.js';
+import type { Json, JsonObject } from '../core/json.js';
+import type { Outcome } from '../core/outcome.js';
+import type { Answers, RunEvent, RunOrigin, RunState, RunView } from '../core/run.js';
+import type { RunRecord } from '../store/run-records.types.js';
+
+// These shapes are stored. A change to one needs a migration.
+
+export interface StoredState extends RunState {
+  /** It keeps a journal, so another process can start its method again. */
+  readonly resumable: boolean;
+  readonly retentionMs: number;
+  /** How often a process died while it held the run. */
+  readonly crashes: number;
+  /** Its holder gave it up on purpose. */
+  readonly handedOver?: boolean;
+}
+
+export type JournalEntry =
+  | { readonly type: 'asked'; readonly key: string; readonly question: string }
+  | { readonly type: 'answer'; readonly key: string; readonly answer: JsonObject }
+  | { readonly type: 'step'; readonly key: string; readonly result?: Json }
+  | { readonly type: 'signal'; readonly name: string; readonly value: Json };
+
+export type Entry = JournalEntry | RunEvent;
+
+/** What reaches a run from outside. `abort` says that its caller left; `cancel` asks for its end. */
+export type Message =
+  | { readonly type: 'answer'; readonly answers: Answers; readonly from: SavedExchange }
+  | { readonly type: 'signal'; readonly name: string; readonly value: Json }
+  | { readonly type: 'abort' | 'cancel' };
+
+/** For shapes that are JSON, but that TypeScript cannot see to be. */
+export function asJson(value: object): Json {
+  return value as Json;
+}
+
+export function stateOf(record: RunRecord): StoredState {
+  return record.state as unknown as StoredState;
+}
+
+export function viewOf(record: RunRecord): RunView {
+  const { id, owner, handler: handlerId, version, createdAt, updatedAt, expiresAt } = record;
+  const { status, asks, asked, task, progress, lastEvent, outcome } = stateOf(record);
+  const origin = record.origin as unknown as RunOrigin;
+  const keyed = record.key !== null;
+  return {
+    id,
+    owner,
+    handlerId,
+    origin,
+    keyed,
+    version,
+    createdAt,
+    updatedAt,
+    expiresAt,
+    status,
+    asks,
+    asked,
+    task,
+    progress,
+    lastEvent,
+    outcome,
+  };
+}
+
+export function finishedState(state: StoredState, outcome: Outcome): StoredState {
+  const status = !outcome.failure ? 'completed' : outcome.failure.kind === 'cancelled' ? 'cancelled' : 'failed';
+  return { ...state, status, asks: {}, outcome };
+}
+
+/** What decides the fate of a failed call's idempotency key. */
+export interface Ending {
+  readonly failure: Failure;
+  /** The call's latest confirmation had no yes. */
+  readonly unconfirmed: boolean;
+  readonly parked: boolean;
+}
+
+/** Whether a failure shows that nothing was done, so that the key may be used again. */
+export function freesKey({ failure, unconfirmed, parked }: Ending): boolean {
+  switch (failure.kind) {
+    case 'public':
+      return failure.retryable || unconfirmed;
+    case 'unanswered':
+    case 'cannot_ask':
+    case 'overloaded':
+      return unconfirmed;
+    case 'cancelled':
+      return unconfirmed && parked;
+    default:
+      return false;
+  }
+}
+
+const UNKNOWN_OUTCOMES: readonly string[] = ['internal', 'timeout', 'interrupted', 'cancelled'];
+
+/** A failure as it stands for a key that is kept: every retry gets it again. */
+export function keptFailure(failure: Failure): Failure {
+  if (!UNKNOWN_OUTCOMES.includes(failure.kind)) return { ...failure, retryable: false };
+  const told = failure.message.includes('outcome is unknown')
+    ? failure.message
+    : `${failure.message}. Its outcome is unknown`;
+  return {
+    ...failure,
+    retryable: false,
+    message: `${told}. Check whether it took effect before you use a new idempotency key.`,
+    details: { ...(failure.details as JsonObject | undefined), outcome: 'unknown' },
+  };
+}
