@@ -1,0 +1,67 @@
+import { Readable } from 'node:stream';
+import { parseJson, refuseEncoded, tooLarge } from './body.js';
+import { BodyError, type BodyLimits, type HttpRequest, type HttpResponse } from './types.js';
+
+export class WebRequest implements HttpRequest {
+  readonly method: string;
+  readonly path: string;
+  readonly query: string;
+  readonly mountPath = '';
+  readonly secure: boolean;
+  readonly #host: string;
+  readonly #listeners: (() => void)[] = [];
+  #answered = false;
+
+  constructor(
+    private readonly request: Request,
+    readonly peer: string | undefined,
+  ) {
+    const url = new URL(request.url);
+    this.method = request.method;
+    this.path = url.pathname;
+    this.query = url.search.slice(1);
+    this.secure = url.protocol === 'https:';
+    this.#host = url.host;
+  }
+
+  header(name: string): string | undefined {
+    return this.request.headers.get(name) ?? (name === 'host' ? this.#host : undefined);
+  }
+
+  async json(limits: BodyLimits): Promise<unknown> {
+    if (Number(this.header('content-length')) > limits.maxBodyBytes) throw tooLarge(limits);
+    refuseEncoded(this.header('content-encoding'));
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    try {
+      for await (const chunk of (this.request.body ?? []) as AsyncIterable<Uint8Array>) {
+        if ((size += chunk.length) > limits.maxBodyBytes) break;
+        chunks.push(chunk);
+      }
+    } catch {
+      throw new BodyError(400, 'syntax', 'The body did not arrive whole');
+    }
+    if (size > limits.maxBodyBytes) throw tooLarge(limits);
+    return parseJson(Buffer.concat(chunks), limits);
+  }
+
+  onDisconnect(listener: () => void): void {
+    const { signal } = this.request;
+    if (signal.aborted) return listener();
+    if (this.#listeners.push(listener) === 1) signal.addEventListener('abort', () => this.#disconnect());
+  }
+
+  respond({ status, headers, body }: HttpResponse): Response {
+    if (typeof body !== 'object') {
+      this.#answered = true;
+      return new Response(this.method === 'HEAD' ? null : body, { status, headers });
+    }
+    body.once('end', () => (this.#answered = true)).once('close', () => this.#disconnect());
+    const strategy = new ByteLengthQueuingStrategy({ highWaterMark: body.readableHighWaterMark });
+    return new Response(Readable.toWeb(body, { strategy }) as ReadableStream, { status, headers });
+  }
+
+  #disconnect(): void {
+    if (!this.#answered) for (const listener of this.#listeners.splice(0)) listener();
+  }
+}

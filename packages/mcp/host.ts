@@ -1,0 +1,28 @@
+import type { Implementation } from '@modelcontextprotocol/server';
+import type { Catalog } from '../core/catalog/catalog.js';
+import type { Logger } from '../core/logger.js';
+import type { Notifier } from '../core/notifier.js';
+import type { Pipeline } from '../core/pipeline/pipeline.js';
+import type { EventBus, SharedSets } from '../core/ports.js';
+import type { Runs } from '../core/run.js';
+import type { BodyLimits } from '../http/types.js';
+
+export interface McpLimits extends BodyLimits {
+  readonly pageSize: number;
+  readonly maxSubscriptions: number;
+  readonly maxSubscriptionsPerCaller: number;
+}
+
+/** What the MCP translator needs from its app. */
+export interface McpHost {
+  readonly info: Implementation;
+  readonly instructions: string | undefined;
+  readonly limits: McpLimits;
+  readonly logger: Logger;
+  readonly pipeline: Pipeline;
+  readonly notifier: Notifier;
+  catalog(): Catalog;
+  runs(): Promise<Runs>;
+  /** What links this process to the app's others, if anything does. */
+  peers(): Promise<{ readonly bus?: EventBus; readonly sets?: SharedSets }>;
+}

@@ -1,0 +1,72 @@
+import { RELATED_TASK_META_KEY, type JSONRPCResponse } from '@modelcontextprotocol/server';
+import { randomId } from '../core/digest.js';
+import { Refusal, type PublicError } from '../core/errors.js';
+import { absentExchange } from '../core/exchange.js';
+import type { JsonObject } from '../core/json.js';
+import type { Outcome } from '../core/outcome.js';
+import { cannotAsk } from '../core/pipeline/asks.js';
+import { failedAnswer, type Ask, type Runs, type RunView } from '../core/run.js';
+import { checkedAnswer } from './answers.js';
+import type { McpHost } from './host.js';
+import type { McpRequest, Sender } from './request.js';
+
+// A 2025 client is asked with requests of the server's own. Each id names its run and its ask, so that the answer may
+// reach any process.
+const ASK_ID = /^([\w-]{16,}):[\da-f]{8}:(.+)$/s;
+
+function paramsOf({ request }: Ask, view: RunView, id: string): JsonObject {
+  return {
+    ...request.params,
+    ...(request.params?.mode === 'url' && { elicitationId: id }),
+    ...(view.task && { _meta: { [RELATED_TASK_META_KEY]: { taskId: view.id } } }),
+  };
+}
+
+/** Puts a run's questions to a 2025 client until the run ends. */
+export async function askUntilDone(runs: Runs, start: RunView, request: McpRequest): Promise<Outcome> {
+  const sent = new Map<string, string>();
+  for await (const view of runs.follow(start, request)) {
+    for (const [key, requestId] of sent) {
+      if (Object.hasOwn(view.asks, key)) continue;
+      sent.delete(key);
+      // A client ignores this for a question that it has answered, and closes the dialog of one that it has not.
+      if (view.outcome?.failure)
+        request.send({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId } });
+    }
+    if (view.outcome) return view.outcome;
+    for (const [key, ask] of Object.entries(view.asks)) {
+      if (sent.has(key)) continue;
+      // The run may have been started by another of this caller's clients.
+      const refusal = cannotAsk(ask.request, request.client);
+      if (refusal) throw refusal;
+      const id = `${view.id}:${randomId().slice(0, 8)}:${key}`;
+      sent.set(key, id);
+      request.send({ jsonrpc: '2.0', id, method: ask.request.method, params: paramsOf(ask, view, id) });
+    }
+  }
+  throw new Refusal('cancelled', 'The call was cancelled');
+}
+
+function answerOf(ask: Ask, response: JSONRPCResponse): JsonObject {
+  if ('error' in response) return failedAnswer(response.error.message);
+  try {
+    return checkedAnswer(ask, response.result, 'result');
+  } catch (error) {
+    return failedAnswer((error as PublicError).message);
+  }
+}
+
+/** Gives a client's response to the run that asked, if this caller may still use that run. */
+export async function takeResponse(
+  host: McpHost,
+  response: JSONRPCResponse,
+  { caller, client }: Sender,
+): Promise<void> {
+  const [, runId, key] = ASK_ID.exec(String(response.id)) ?? [];
+  if (!runId || !key) return;
+  const exchange = absentExchange({ caller, client, meta: undefined, takesTasks: false });
+  const runs = await host.runs();
+  const view = await runs.find(runId, exchange);
+  if (!view || !Object.hasOwn(view.asks, key)) return;
+  await runs.answer(view, { ...exchange, meta: view.origin.meta }, { [key]: answerOf(view.asks[key]!, response) });
+}

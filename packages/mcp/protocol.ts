@@ -1,0 +1,47 @@
+import { specTypeSchemas, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/server';
+import type {
+  JSONRPCErrorResponse,
+  RequestId,
+  ServerCapabilities,
+  SpecTypeName,
+  SpecTypes,
+} from '@modelcontextprotocol/server';
+import { Refusal } from '../core/errors.js';
+
+export const MODERN_VERSION = '2026-07-28';
+/** Newest first. */
+export const LEGACY_VERSIONS: readonly string[] = SUPPORTED_PROTOCOL_VERSIONS;
+/** The spec's assumption for a request that names none. */
+export const ASSUMED_VERSION = '2025-03-26';
+
+export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
+export const IDEMPOTENCY_KEY_META = 'placard/idempotencyKey';
+export const ERROR_META = 'placard/error';
+export const HEADER_MISMATCH = -32020;
+
+/** All are declared whatever the catalog holds now, since `app.add` may bring any. */
+export const CAPABILITIES = {
+  tools: { listChanged: true },
+  prompts: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  completions: {},
+  logging: {},
+} satisfies ServerCapabilities;
+
+export function errorResponse(
+  id: RequestId | undefined,
+  code: number,
+  message: string,
+  data?: unknown,
+): JSONRPCErrorResponse {
+  // JSON-RPC wants null where the id could not be read.
+  return { jsonrpc: '2.0', id: id ?? (null as never), error: { code, message, ...(data !== undefined && { data }) } };
+}
+
+/** Checks a value against the SDK's schema of that name, and returns it as it came. */
+export function checked<Name extends SpecTypeName>(name: Name, value: unknown, what = 'params'): SpecTypes[Name] {
+  const [issue] = specTypeSchemas[name]['~standard'].validate(value ?? {}).issues ?? [];
+  if (!issue) return (value ?? {}) as SpecTypes[Name];
+  const path = (issue.path ?? []).map((part) => String(typeof part === 'object' ? part.key : part));
+  throw new Refusal('invalid_arguments', `Invalid ${[what, ...path].join('.')}: ${issue.message}`);
+}

@@ -1,0 +1,62 @@
+import { ProtocolError, ProtocolErrorCode, UnsupportedProtocolVersionError } from '@modelcontextprotocol/server';
+import type { JSONRPCResponse, Result } from '@modelcontextprotocol/server';
+import { toRpcError } from './errors.js';
+import type { McpHost } from './host.js';
+import { METHODS, OWN_METHODS } from './methods.js';
+import { errorResponse, MODERN_VERSION } from './protocol.js';
+import type { McpRequest } from './request.js';
+import { SdkServer } from './sdk-server.js';
+import { Subscriptions } from './subscriptions.js';
+
+/** Answers the MCP requests of every client, on every transport. */
+export class McpService {
+  readonly subscriptions: Subscriptions;
+  readonly #servers: { legacy?: SdkServer; modern?: SdkServer } = {};
+
+  constructor(readonly host: McpHost) {
+    this.subscriptions = new Subscriptions(host);
+  }
+
+  /** Never rejects. */
+  async respond(request: McpRequest): Promise<JSONRPCResponse> {
+    const { id, method } = request.message;
+    const era = request.sender.modern ? 'modern' : 'legacy';
+    try {
+      await this.host.pipeline.enter(request.caller, method);
+      const requested = request.client.protocolVersion;
+      if (era === 'modern' && requested !== MODERN_VERSION) {
+        throw new UnsupportedProtocolVersionError({ supported: [MODERN_VERSION], requested });
+      }
+      const own = OWN_METHODS[era].get(method);
+      if (own) return { jsonrpc: '2.0', id, result: await own(this.host, request, this.subscriptions) };
+      const response = await (this.#servers[era] ??= new SdkServer(this.host, (each) => this.#serve(each))).respond(
+        request,
+      );
+      if (request.pendingLogs) await request.pendingLogs;
+      return response;
+    } catch (error) {
+      const { code, message, data } = this.#toProtocolError(error, request);
+      return errorResponse(id, code, message, data);
+    } finally {
+      request.markAnswered();
+    }
+  }
+
+  async #serve(request: McpRequest): Promise<Result> {
+    try {
+      const method = METHODS.get(request.message.method);
+      if (!method) throw new ProtocolError(ProtocolErrorCode.MethodNotFound, 'Method not found');
+      return await method(this.host, request, this.subscriptions);
+    } catch (error) {
+      throw this.#toProtocolError(error, request);
+    }
+  }
+
+  /** A handler's errors never get here: the pipeline has made them failures. */
+  #toProtocolError(error: unknown, request: McpRequest): ProtocolError {
+    if (error instanceof ProtocolError) return error;
+    request.failure = this.host.pipeline.failureOf(error);
+    const { code, message, data } = toRpcError(request.failure);
+    return new ProtocolError(code, message, data);
+  }
+}

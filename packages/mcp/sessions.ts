@@ -1,0 +1,141 @@
+import type { RequestId } from '@modelcontextprotocol/server';
+import { LRUCache } from 'lru-cache';
+import { Refusal } from '../core/errors.js';
+import type { Hangup } from '../core/hangup.js';
+import type { McpHost } from './host.js';
+import type { Session } from './request.js';
+import { MOST_URIS, type Subscriber, type Subscriptions } from './subscriptions.js';
+
+const TOPIC = 'session';
+const KEEP_MS = 24 * 60 * 60 * 1000;
+const MEMORY_BYTES = 16 * 1024 * 1024;
+
+type Change = { readonly key: string } & (
+  | { readonly type: 'subscribe' | 'unsubscribe'; readonly uri: string }
+  | { readonly type: 'level'; readonly level: string }
+  | { readonly type: 'cancel'; readonly requestId: RequestId }
+  | { readonly type: 'end' }
+);
+
+interface State {
+  readonly uris: readonly string[];
+  /** `null` once the store is known to have none. */
+  readonly level?: string | null;
+  readonly ended?: true;
+}
+
+/**
+ * What 2025 HTTP clients expect a server to remember between requests: subscriptions, a log level, and which calls
+ * can be cancelled. A session that uses none of these takes no memory. Changes reach the other processes on the bus.
+ */
+export class Sessions {
+  readonly #states = new LRUCache<string, State>({
+    maxSize: MEMORY_BYTES,
+    sizeCalculation: ({ uris }) => uris.reduce((bytes, uri) => bytes + uri.length + 32, 400),
+  });
+  readonly #calls = new Map<string, Map<RequestId, Hangup>>();
+  readonly #streams = new Map<string, Subscriber>();
+  #joined = false;
+
+  constructor(
+    private readonly host: McpHost,
+    private readonly subscriptions: Subscriptions,
+  ) {}
+
+  /** `key` differs between callers, so that a session id grants nothing. */
+  session(key: string): Session {
+    return {
+      logLevel: () => this.#levelOf(key),
+      setLogLevel: (level) => this.change({ key, type: 'level', level }),
+      subscribe: (uri) => this.change({ key, type: 'subscribe', uri }),
+      unsubscribe: (uri) => this.change({ key, type: 'unsubscribe', uri }),
+    };
+  }
+
+  hasEnded(key: string): boolean {
+    return this.#states.peek(key)?.ended === true;
+  }
+
+  /** Makes a request cancellable. Returns the function to call when it is over. */
+  track(key: string, requestId: RequestId, hangup: Hangup): () => void {
+    const calls = this.#calls.get(key) ?? new Map<RequestId, Hangup>();
+    this.#calls.set(key, calls.set(requestId, hangup));
+    return () => {
+      if (calls.get(requestId) === hangup && calls.delete(requestId) && calls.size === 0) this.#calls.delete(key);
+    };
+  }
+
+  /** Makes a stream the session's own, in place of any earlier one. */
+  async attach(key: string, subscriber: Subscriber): Promise<void> {
+    const earlier = this.#streams.get(key);
+    if (earlier) this.subscriptions.end(earlier);
+    this.subscriptions.add(subscriber);
+    this.#streams.set(key, subscriber);
+    subscriber.exchange.hangup.listen(() => this.#streams.get(key) === subscriber && this.#streams.delete(key));
+    for (const uri of this.#states.get(key)?.uris ?? []) this.subscriptions.watch(subscriber, uri);
+    const stored = await (await this.#peers()).sets?.members(`${key}:uris`);
+    for (const uri of stored ?? []) this.#apply({ key, type: 'subscribe', uri });
+  }
+
+  async change(change: Change): Promise<void> {
+    const { key } = change;
+    if (change.type === 'subscribe' && (this.#states.get(key)?.uris.length ?? 0) >= MOST_URIS) {
+      throw new Refusal('invalid_arguments', `A session takes at most ${MOST_URIS} subscriptions`);
+    }
+    const isHere = change.type === 'cancel' && this.#calls.get(key)?.has(change.requestId);
+    this.#apply(change);
+    if (isHere) return;
+
+    const { bus, sets } = await this.#peers();
+    if (change.type === 'subscribe') await sets?.add(`${key}:uris`, change.uri, KEEP_MS);
+    else if (change.type === 'unsubscribe') await sets?.remove(`${key}:uris`, change.uri);
+    else if (change.type === 'level') await sets?.add(`${key}:level`, change.level, KEEP_MS);
+    else if (change.type === 'end') await Promise.all([sets?.remove(`${key}:uris`), sets?.remove(`${key}:level`)]);
+    await bus?.publish(TOPIC, change);
+  }
+
+  /** Starts hearing the other processes, if it has not yet. */
+  join(): void {
+    if (!this.#joined) this.#peers().catch(() => {});
+  }
+
+  async #peers(): ReturnType<McpHost['peers']> {
+    const peers = await this.host.peers();
+    if (!this.#joined) peers.bus?.subscribe(TOPIC, (change) => this.#apply(change as Change));
+    this.#joined = true;
+    return peers;
+  }
+
+  #levelOf(key: string): ReturnType<Session['logLevel']> {
+    const known = this.#states.get(key)?.level;
+    if (known !== undefined) return known ?? undefined;
+    return this.#peers().then(async ({ sets }) => {
+      const stored = (await sets?.members(`${key}:level`))?.at(-1) ?? null;
+      const state = this.#states.get(key) ?? { uris: [] };
+      const level = state.level ?? stored;
+      if (sets) this.#states.set(key, { ...state, level });
+      return level ?? undefined;
+    });
+  }
+
+  #apply(change: Change): void {
+    const { key } = change;
+    const state = this.#states.get(key) ?? { uris: [] };
+    const stream = this.#streams.get(key);
+    switch (change.type) {
+      case 'cancel':
+        return this.#calls.get(key)?.get(change.requestId)?.fire('cancelled');
+      case 'level':
+        return void this.#states.set(key, { ...state, level: change.level });
+      case 'end':
+        for (const hangup of this.#calls.get(key)?.values() ?? []) hangup.fire('cancelled');
+        if (stream) this.subscriptions.end(stream);
+        return void this.#states.set(key, { uris: [], level: null, ended: true });
+      default: {
+        const others = state.uris.filter((uri) => uri !== change.uri);
+        this.#states.set(key, { ...state, uris: change.type === 'subscribe' ? [...others, change.uri] : others });
+        if (stream) this.subscriptions[change.type === 'subscribe' ? 'watch' : 'unwatch'](stream, change.uri);
+      }
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import type { Caller } from '../core/caller.js';
+import { parseJson, tooLarge } from '../http/body.js';
+import { MAX_BACKLOG_BYTES } from '../http/event-stream.js';
+import { BodyError } from '../http/types.js';
+import { Connection, type Wire } from './connection.js';
+import { bodyErrorResponse } from './inbound.js';
+import { lineReader } from './lines.js';
+import { serialize } from './serialize.js';
+import type { McpService } from './service.js';
+import type { Link } from './transport.js';
+
+type Write = (text: string, done?: () => void) => boolean;
+
+let protocolWrite: Write | undefined;
+
+/** Sends whatever else is written to stdout, `console.log` included, to stderr. Returns the real `write`. */
+export function reserveStdout(): Write {
+  if (!protocolWrite) {
+    protocolWrite = process.stdout.write.bind(process.stdout);
+    process.stdout.write = process.stderr.write.bind(process.stderr);
+  }
+  return protocolWrite;
+}
+
+/** Serves the parent process. `ended` is called when it closes stdin or stops reading stdout. */
+export function serveParent(service: McpService, caller: Caller, ended: () => void): Link {
+  const { stdin, stdout } = process;
+  const { limits } = service.host;
+  const write = reserveStdout();
+  let broken = false;
+  const wire: Wire = {
+    send: (message) => {
+      if (broken) return;
+      write(`${Array.isArray(message) ? JSON.stringify(message) : serialize(message)}\n`);
+      // A client that does not read its answers gets to send no more requests.
+      if (wire.congested) stdin.pause();
+    },
+    get congested() {
+      return stdout.writableLength > MAX_BACKLOG_BYTES;
+    },
+  };
+  const connection = new Connection(service, caller, wire);
+  const onLine = (line: Buffer): void => {
+    try {
+      connection.receive(parseJson(line, limits));
+    } catch (error) {
+      if (!(error instanceof BodyError)) throw error;
+      wire.send(bodyErrorResponse(error));
+    }
+  };
+  const read = lineReader(limits.maxBodyBytes, onLine, () => wire.send(bodyErrorResponse(tooLarge(limits))));
+  const resume = (): void => void stdin.resume();
+
+  stdin.on('data', read).on('error', ended);
+  stdin.once('end', () => {
+    read(Buffer.from('\n'));
+    ended();
+  });
+  stdout.on('drain', resume).on('error', () => {
+    broken = true;
+    connection.close();
+    ended();
+  });
+  return {
+    close: async () => {
+      stdout.off('drain', resume);
+      stdin.off('data', read).pause();
+      await connection.settled();
+      if (!broken) await new Promise<void>((flushed) => write('', flushed));
+    },
+  };
+}

@@ -1,0 +1,131 @@
+import type { Handler } from '../core/catalog/handler.js';
+import { Refusal } from '../core/errors.js';
+import type { Exchange } from '../core/exchange.js';
+import type { ListName } from '../core/hooks.js';
+import type { McpHost } from './host.js';
+import type { Channel } from './request.js';
+
+export const MOST_URIS = 1000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** An open stream of notifications. */
+export interface Subscriber {
+  readonly exchange: Exchange;
+  readonly channel: Pick<Channel, 'congested'>;
+  readonly lists: readonly ListName[];
+  tell(method: string, params?: Record<string, unknown>): void;
+  /** Ends the stream from the server's side. */
+  close(): void;
+}
+
+interface Membership {
+  readonly uris: Set<string>;
+  readonly expiry: NodeJS.Timeout | undefined;
+}
+
+/** Sends each event to the subscribers in this process that want it and may hear it. */
+export class Subscriptions {
+  readonly #members = new Map<Subscriber, Membership>();
+  /** By a URI's one canonical spelling: each subscriber, with its own spelling. */
+  readonly #byUri = new Map<string, Map<Subscriber, string>>();
+  readonly #countByOwner = new Map<string, number>();
+  #closed = false;
+
+  constructor(private readonly host: McpHost) {
+    host.notifier.listen((event, handlers) =>
+      event.type === 'resource_updated' ? this.#resourceUpdated(event.uri) : this.#listChanged(event.list, handlers),
+    );
+  }
+
+  add(subscriber: Subscriber): void {
+    const { owner, expiresAt } = subscriber.exchange.caller;
+    const { maxSubscriptions, maxSubscriptionsPerCaller } = this.host.limits;
+    const own = this.#countByOwner.get(owner) ?? 0;
+    if (this.#closed) throw new Refusal('unavailable', 'The server is shutting down. Try again.');
+    if (this.#members.size >= maxSubscriptions || (owner && own >= maxSubscriptionsPerCaller)) {
+      throw new Refusal('overloaded', 'Too many subscriptions are open. Close some, and try again.');
+    }
+    const lastsMs = expiresAt && Math.max(1, Math.min(expiresAt - Date.now(), LONGEST_TIMER_MS));
+    const expiry = lastsMs ? setTimeout(() => this.end(subscriber), lastsMs).unref() : undefined;
+    this.#members.set(subscriber, { uris: new Set(), expiry });
+    this.#countByOwner.set(owner, own + 1);
+    subscriber.exchange.hangup.listen(() => this.#remove(subscriber));
+  }
+
+  watch(subscriber: Subscriber, uri: string): void {
+    const key = this.#canonical(uri);
+    if (!this.#members.get(subscriber)?.uris.add(key)) return;
+    this.#byUri.set(key, (this.#byUri.get(key) ?? new Map<Subscriber, string>()).set(subscriber, uri));
+  }
+
+  unwatch(subscriber: Subscriber, uri: string): void {
+    this.#forget(subscriber, this.#canonical(uri));
+  }
+
+  end(subscriber: Subscriber): void {
+    if (this.#remove(subscriber)) subscriber.close();
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const subscriber of this.#members.keys()) this.end(subscriber);
+  }
+
+  tell(subscriber: Subscriber, method: string, params?: Record<string, unknown>): void {
+    if (!this.#members.has(subscriber)) return;
+    if (subscriber.channel.congested || (subscriber.exchange.caller.expiresAt ?? Infinity) <= Date.now())
+      this.end(subscriber);
+    else subscriber.tell(method, params);
+  }
+
+  #canonical(uri: string): string {
+    try {
+      const found = this.host.catalog().router.match(uri);
+      return found?.value.template?.expand(found.variables) ?? uri;
+    } catch {
+      return uri;
+    }
+  }
+
+  #forget(subscriber: Subscriber, key: string): void {
+    this.#members.get(subscriber)?.uris.delete(key);
+    const watchers = this.#byUri.get(key);
+    if (watchers?.delete(subscriber) && watchers.size === 0) this.#byUri.delete(key);
+  }
+
+  #remove(subscriber: Subscriber): boolean {
+    const membership = this.#members.get(subscriber);
+    if (!membership) return false;
+    clearTimeout(membership.expiry);
+    for (const key of membership.uris) this.#forget(subscriber, key);
+    const { owner } = subscriber.exchange.caller;
+    const left = (this.#countByOwner.get(owner) ?? 1) - 1;
+    if (left > 0) this.#countByOwner.set(owner, left);
+    else this.#countByOwner.delete(owner);
+    return this.#members.delete(subscriber);
+  }
+
+  /** The policy is asked again at each event, since a row may have changed hands. */
+  async #resourceUpdated(uri: string): Promise<void> {
+    const watchers = this.#byUri.get(this.#canonical(uri));
+    const resource = watchers && this.host.catalog().router.route(uri);
+    if (!watchers || !resource) return;
+    await Promise.all(
+      [...watchers].map(async ([subscriber, spelling]) => {
+        if (await this.host.pipeline.allows(resource, uri, subscriber.exchange)) {
+          this.tell(subscriber, 'notifications/resources/updated', { uri: spelling });
+        }
+      }),
+    );
+  }
+
+  async #listChanged(list: ListName, handlers: readonly Handler[] | undefined): Promise<void> {
+    const interested = [...this.#members.keys()].filter(({ lists }) => lists.includes(list));
+    await Promise.all(
+      interested.map(async (subscriber) => {
+        if (handlers && (await this.host.pipeline.listed(handlers, subscriber.exchange)).length === 0) return;
+        this.tell(subscriber, `notifications/${list}/list_changed`);
+      }),
+    );
+  }
+}

@@ -1,0 +1,80 @@
+import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import type { Caller } from '../core/caller.js';
+import { checkDepth } from '../http/body.js';
+import type { BodyError } from '../http/types.js';
+import { Connection } from './connection.js';
+import { bodyErrorResponse } from './inbound.js';
+import type { McpService } from './service.js';
+
+const MOST_UNSENT = 1000;
+
+/** A transport of the MCP SDK, 1.x or 2.x. */
+export interface McpTransport {
+  start(): Promise<void>;
+  send(message: never, options?: never): Promise<void>;
+  close(): Promise<void>;
+  onclose?: (() => void) | undefined;
+  onerror?: ((error: Error) => void) | undefined;
+  onmessage?: ((message: never, extra?: never) => void) | undefined;
+}
+
+/** A client's link, as the app closes it. */
+export interface Link {
+  /** Sends the answers that are due, then ends the link. */
+  close(): Promise<void>;
+}
+
+/** Serves a transport, and keeps its link in `links` for as long as it is open. */
+export async function connectTransport(
+  service: McpService,
+  transport: McpTransport,
+  caller: Caller,
+  links: Set<Link>,
+): Promise<void> {
+  const { logger, limits } = service.host;
+  const unsent = new Set<Promise<unknown>>();
+  const send = (message: JSONRPCMessage, options?: object): void => {
+    // Through JSON, or a client in this process would share objects with the catalog.
+    const sending = (async (): Promise<void> =>
+      transport.send(JSON.parse(JSON.stringify(message)) as never, options as never))()
+      .catch((err: unknown) => logger.debug({ err }, 'A message could not be sent'))
+      .finally(() => unsent.delete(sending));
+    unsent.add(sending);
+  };
+  const connection = new Connection(service, caller, {
+    send: (messages, relatedRequestId) => {
+      for (const message of [messages].flat())
+        send(message, relatedRequestId === undefined ? undefined : { relatedRequestId });
+    },
+    get congested() {
+      return unsent.size > MOST_UNSENT;
+    },
+  });
+
+  const { onclose, onerror } = transport;
+  transport.onmessage = (message: JSONRPCMessage) => {
+    try {
+      checkDepth(message, limits);
+    } catch (error) {
+      return send({ ...bodyErrorResponse(error as BodyError), ...('id' in message && { id: message.id }) });
+    }
+    connection.receive(message);
+  };
+  transport.onerror = (err) => {
+    onerror?.(err);
+    logger.warn({ err, transport: caller.transport }, 'A transport failed');
+  };
+  transport.onclose = () => {
+    connection.close();
+    links.delete(link);
+    onclose?.();
+  };
+  const link: Link = {
+    close: async () => {
+      await connection.settled();
+      await transport.close();
+    },
+  };
+  links.add(link);
+  await transport.start();
+}
