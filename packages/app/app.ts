@@ -1,0 +1,226 @@
+import { authenticatorsOf } from '../auth/index.js';
+import { localCaller, type Caller, type PrincipalInit } from '../core/caller.js';
+import type { Notify } from '../core/context.js';
+import type { JsonObject } from '../core/json.js';
+import { servesTransport } from '../core/pipeline/access.js';
+import { toJson } from '../core/schema/index.js';
+import { McpService } from '../mcp/service.js';
+import { reserveStdout, serveParent } from '../mcp/stdio.js';
+import { connectTransport, type Link, type McpTransport } from '../mcp/transport.js';
+import { checkAppOptions } from './check-app.js';
+import { asSubApp, type NodeHandler } from './http/node-handler.js';
+import type { Router } from './http/router.js';
+import { Lazy } from './lazy.js';
+import type { AppOptions } from './options.js';
+import { Runtime } from './runtime.js';
+
+const DEFAULT_PORT = 3000;
+const DEFAULT_CLOSE_TIMEOUT_MS = 10_000;
+
+export interface ListenOptions {
+  /** Default: 3000. 0 takes any free port. */
+  port?: number;
+  /** Default: `127.0.0.1`. */
+  host?: string;
+}
+
+export interface StdioOptions {
+  /** Who is calling. Without it the caller has no scopes. */
+  principal?: PrincipalInit;
+  /** Whether the process ends when the client goes. Default: true. */
+  exit?: boolean;
+}
+
+export interface ConnectOptions extends Pick<StdioOptions, 'principal'> {
+  /** The name that `transports` and `ctx.transport` know it by. Default: `custom`. */
+  name?: string;
+}
+
+/** A set of services, and the ways to serve them. Made by `createApp`. */
+export class App {
+  /** @internal */
+  readonly runtime: Runtime;
+  /** @internal */
+  readonly mcp: McpService;
+  /** @internal */
+  readonly router: Lazy<Router>;
+  /** Tells subscribed clients of a change that happened outside any call. */
+  readonly notify: Notify;
+  readonly runs = {
+    /** Answers a handler's `ctx.waitFor(name)`, from any process. Resolves to false if the run is unknown or over. */
+    signal: (runId: string, name: string, value?: unknown): Promise<boolean> => this.runtime.signal(runId, name, value),
+  };
+  /** Serves the app inside Express or node:http. */
+  readonly handler: NodeHandler = asSubApp(this.#nodeHandler(false), (path) => (this.#basePath ??= path));
+  /** Serves the cards at the root of a host that has `handler` under a path. */
+  readonly wellKnown: NodeHandler = this.#nodeHandler(true);
+
+  readonly #links = new Set<Link>();
+  #basePath: string | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: AppOptions) {
+    authenticatorsOf(options?.auth);
+    const runtime = (this.runtime = new Runtime(options, checkAppOptions(options)));
+    const { name, title, version, description, homepage: websiteUrl, icons, instructions } = options;
+    const { limits, logger, pipeline, notifier, catalog } = runtime;
+    this.notify = notifier.notify;
+    this.#basePath = options.basePath;
+    this.mcp = new McpService({
+      info: { name, title, version, description, websiteUrl, icons: icons && [...icons] },
+      instructions,
+      limits,
+      logger,
+      pipeline,
+      notifier,
+      catalog,
+      runs: () => runtime.runs.get(),
+      peers: () => runtime.peers.get(),
+    });
+    this.router = new Lazy(async () => {
+      const { Router } = await import('./http/router.js');
+      // A host framework has not awaited `start`. What needs no store is served even if that fails.
+      await runtime.peers.get().catch((err: unknown) => logger.error({ err }, 'The app could not start'));
+      if (options.auth === undefined || options.auth === 'none') this.#warnOfLocked(localCaller('http'), '`auth`');
+      return new Router(runtime, this.mcp, this.#basePath);
+    });
+  }
+
+  /**
+   * Serves the app on a web-standard runtime. A `Request` does not say where it came from, so until the app has
+   * `auth`, pass the peer's address.
+   */
+  readonly fetch = async (request: Request, connection?: unknown): Promise<Response> => {
+    const peer = (connection as { remoteAddress?: unknown } | undefined)?.remoteAddress;
+    return (this.router.value ?? (await this.router.get())).serveWeb(
+      request,
+      typeof peer === 'string' ? peer : undefined,
+    );
+  };
+
+  /** Opens the store, if the app needs one, and starts recovering runs. Serving does this by itself. */
+  async start(): Promise<void> {
+    if (this.#closing) throw new Error('The app is closed. Make another with createApp.');
+    await this.runtime.peers.get().catch((error: Error) => Promise.reject(error.cause ?? error));
+  }
+
+  /** Serves HTTP. `url` is the base: MCP is at `${url}/mcp`. */
+  async listen({ port = DEFAULT_PORT, host = '127.0.0.1' }: ListenOptions = {}): Promise<{
+    url: string;
+    port: number;
+  }> {
+    await this.start();
+    const [{ listenOn }] = await Promise.all([import('./http/listener.js'), this.router.get()]);
+    const listener = await listenOn(this.handler, port, host);
+    this.#links.add(listener);
+    return { url: listener.origin + (this.#basePath ?? '').replace(/\/$/, ''), port: listener.port };
+  }
+
+  /** Serves the parent process. From here on, whatever else is written to stdout goes to stderr. */
+  async stdio({ principal, exit = true }: StdioOptions = {}): Promise<void> {
+    reserveStdout();
+    const caller = await this.#callerOn('stdio', principal);
+    const ended = async (): Promise<void> => {
+      await this.close();
+      // The services' own pools and timers would keep an orphan alive.
+      if (exit) process.stderr.write('', () => process.exit());
+    };
+    this.#links.add(serveParent(this.mcp, caller, () => void ended()));
+  }
+
+  /** Serves one client on a transport of the MCP SDK, 1.x or 2.x. */
+  async connect(transport: McpTransport, { name = 'custom', principal }: ConnectOptions = {}): Promise<void> {
+    const caller = await this.#callerOn(name, principal);
+    await connectTransport(this.mcp, transport, caller, this.#links);
+  }
+
+  /** The public cards, by the path at which each is served. `baseUrl` stands in where `publicUrl` is unset. */
+  async cards({ baseUrl = `http://127.0.0.1:${DEFAULT_PORT}${this.#basePath ?? ''}` } = {}): Promise<
+    Record<string, JsonObject>
+  > {
+    const [{ CARDS }, { publisherOf }] = await Promise.all([import('../cards/index.js'), import('./publisher.js')]);
+    const url = (this.runtime.options.publicUrl ?? baseUrl).replace(/\/+$/, '');
+    const publisher = await publisherOf(this.runtime, { baseUrl: url, agentBaseUrl: url });
+    const cards: Record<string, JsonObject> = {};
+    for (const [path, make] of CARDS) {
+      const card = await make(publisher);
+      if (card) cards[path] = toJson(card.document) as JsonObject;
+    }
+    return cards;
+  }
+
+  /** Publishes one more service, in this process. Throws an `AuthoringError`, and changes nothing, if it has mistakes. */
+  add(service: object): void {
+    this.runtime.registry.add(service);
+  }
+
+  /** Withdraws a service at once; its calls under way finish. Resolves to false if the app does not have it. */
+  remove(service: object): Promise<boolean> {
+    return this.runtime.registry.remove(service);
+  }
+
+  /** Refuses new calls, gives those under way `timeout` milliseconds (default: 10,000), then closes everything. */
+  close({ timeout = DEFAULT_CLOSE_TIMEOUT_MS }: { timeout?: number } = {}): Promise<void> {
+    return (this.#closing ??= this.#close(timeout));
+  }
+
+  async #close(timeoutMs: number): Promise<void> {
+    const { runtime } = this;
+    const steps: (() => unknown)[] = [
+      () => runtime.stop(timeoutMs),
+      () => this.mcp.subscriptions.close(),
+      () => Promise.all([...this.#links].map((link) => link.close())),
+      () => runtime.storage.close(),
+    ];
+    for (const step of steps) {
+      try {
+        await step();
+      } catch (err) {
+        runtime.logger.error({ err }, 'Something failed to close');
+      }
+    }
+    await runtime.flushLog();
+  }
+
+  #nodeHandler(onlyWellKnown: boolean): NodeHandler {
+    return (req, res, next) => {
+      const serve = (router: Router): Promise<void> => router.serveNode(req, res, next, onlyWellKnown);
+      (this.router.value ? serve(this.router.value) : this.router.get().then(serve)).catch((err: unknown) => {
+        this.runtime.logger.error({ err }, 'A request could not be served');
+        if (res.headersSent) res.destroy();
+        else res.writeHead(500).end();
+      });
+    };
+  }
+
+  async #callerOn(transport: string, principal: PrincipalInit | undefined): Promise<Caller> {
+    const caller = localCaller(transport, principal);
+    await this.start();
+    if (!principal) this.#warnOfLocked(caller, '`principal`');
+    return caller;
+  }
+
+  #warnOfLocked(caller: Caller, option: string): void {
+    const { catalog, pipeline, logger } = this.runtime;
+    const { transport } = caller;
+    const handlers = [...catalog().handlers.values()].filter((handler) => servesTransport(handler, transport));
+    const locked = handlers.filter((handler) => !pipeline.hasScopes(handler, caller)).map(({ name }) => name);
+    if (locked.length === 0) return;
+    logger.warn(
+      { transport, locked },
+      `Without ${option}, callers on ${transport} have no scopes, which locks: ${locked.join(', ')}`,
+    );
+  }
+}
+
+/**
+ * Checks and compiles services. It opens no port and no file.
+ *
+ * @throws AuthoringError with every mistake that it finds.
+ * @example
+ * const app = createApp({ name: 'billing', version: '1.0.0', description: 'Invoices', services: [new Billing(ledger)] });
+ * const { url } = await app.listen({ port: 3000 });
+ */
+export function createApp(options: AppOptions): App {
+  return new App(options);
+}

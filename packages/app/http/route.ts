@@ -1,0 +1,25 @@
+import type { HttpTransport, Visit } from '../../auth/gate.js';
+import type { Caller } from '../../core/caller.js';
+import type { MaybePromise } from '../../core/json.js';
+import type { Challenge } from '../../http/refusals.js';
+import type { HttpRequest, HttpResponse } from '../../http/types.js';
+
+/** A route cannot be written without saying who may reach it. `path` is below the app's base path. */
+export type Route = { matches(path: string): boolean } & (
+  | {
+      /** A public document: no sign-in, and any Origin. It gives `undefined` if the app does not have it. */
+      readonly access: 'public';
+      handle(request: HttpRequest, path: string, visit: Visit): MaybePromise<HttpResponse | undefined>;
+    }
+  | {
+      /** The caller is identified first, for this transport. */
+      readonly access: HttpTransport;
+      handle(
+        request: HttpRequest,
+        path: string,
+        visit: Visit,
+        caller: Caller,
+        challenge: Challenge,
+      ): Promise<HttpResponse>;
+    }
+);

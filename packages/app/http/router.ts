@@ -1,0 +1,113 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createGate, type Gate } from '../../auth/gate.js';
+import { ANONYMOUS } from '../../core/caller.js';
+import { NodeRequest, sendResponse } from '../../http/node.js';
+import { jsonResponse, type HttpRequest, type HttpResponse } from '../../http/types.js';
+import { WebRequest } from '../../http/web.js';
+import { McpEndpoint } from '../../mcp/http.js';
+import type { McpService } from '../../mcp/service.js';
+import type { Runtime } from '../runtime.js';
+import { cardRoute } from './card-route.js';
+import type { Route } from './route.js';
+
+const WELL_KNOWN = '/.well-known/';
+
+const notFound = (): HttpResponse =>
+  jsonResponse(404, { error: 'not_found', error_description: 'The MCP endpoint is at /mcp' });
+
+/** Takes each HTTP request through the gate to its route. */
+export class Router {
+  readonly routes: readonly Route[];
+  readonly #gate: Gate;
+  /** A proxy may or may not have stripped the path of the public URL. */
+  readonly #prefixes: readonly string[];
+
+  constructor(
+    private readonly runtime: Runtime,
+    mcp: McpService,
+    basePath: string | undefined,
+  ) {
+    const { options, logger, rateLimiters, auditor } = runtime;
+    const gate = (this.#gate = createGate({
+      ...options,
+      basePath,
+      logger,
+      rateLimiters,
+      onRefusal: (code, message, address, transport) =>
+        auditor.refusal({ principal: ANONYMOUS, address, transport }, { code, message }),
+    }));
+    const paths = [basePath, options.publicUrl && new URL(options.publicUrl).pathname];
+    this.#prefixes = paths.flatMap((path) => path?.replace(/\/+$/, '') || []);
+
+    const endpoint = new McpEndpoint(mcp);
+    this.routes = [
+      {
+        access: 'http',
+        matches: (path) => path === '/mcp' || path === '/mcp/',
+        handle: (request, _path, _visit, caller, challenge) => endpoint.handle(request, caller, challenge),
+      },
+      cardRoute(runtime),
+      {
+        access: 'public',
+        matches: (path) => path.startsWith(`${WELL_KNOWN}oauth-protected-resource`),
+        handle: (_request, path, visit) => gate.metadata(path, visit),
+      },
+    ];
+  }
+
+  /** With `next`, what is not the app's goes on to the host framework. */
+  async serveNode(
+    req: IncomingMessage,
+    res: ServerResponse,
+    next: (() => void) | undefined,
+    onlyWellKnown: boolean,
+  ): Promise<void> {
+    const request = new NodeRequest(req, res);
+    const response = onlyWellKnown && !request.path.startsWith(WELL_KNOWN) ? undefined : await this.#respond(request);
+    if (!response && next) next();
+    else if (!res.headersSent) sendResponse(res, response ?? notFound());
+  }
+
+  async serveWeb(webRequest: Request, peer: string | undefined): Promise<Response> {
+    const request = new WebRequest(webRequest, peer);
+    return request.respond((await this.#respond(request)) ?? notFound());
+  }
+
+  #find(path: string): { route: Route; path: string } | undefined {
+    const route = this.routes.find((each) => each.matches(path));
+    return route && { route, path };
+  }
+
+  #findBelowPrefix(path: string): { route: Route; path: string } | undefined {
+    return this.#prefixes
+      .map((prefix) => (path.startsWith(`${prefix}/`) ? this.#find(path.slice(prefix.length)) : undefined))
+      .find(Boolean);
+  }
+
+  async #respond(request: HttpRequest): Promise<HttpResponse | undefined> {
+    const found = this.#find(request.path) ?? this.#findBelowPrefix(request.path);
+    if (!found) return undefined;
+    const { route, path } = found;
+    const gate = this.#gate;
+    try {
+      const visit = gate.screen(request, route.access === 'public' ? { open: true } : { transport: route.access });
+      if ('status' in visit) return visit;
+      let response: HttpResponse | undefined;
+      if (route.access === 'public') {
+        response = await route.handle(request, path, visit);
+      } else {
+        const identifying = gate.identify(request, visit, route.access);
+        const caller = identifying instanceof Promise ? await identifying : identifying;
+        if ('status' in caller) return caller;
+        const challenge = (scopes: readonly string[]): string | undefined =>
+          caller.canStepUp ? gate.challenge(visit, route.access, scopes) : undefined;
+        response = await route.handle(request, path, visit, caller, challenge);
+      }
+      if (response && visit.headers) Object.assign(response.headers, visit.headers);
+      return response;
+    } catch (error) {
+      const { code, message } = this.runtime.pipeline.failureOf(error);
+      return jsonResponse(500, { error: code, error_description: message });
+    }
+  }
+}

@@ -1,0 +1,35 @@
+export { apiKey, oauth2 } from '../auth/index.js';
+export type { ApiKeyOptions, Authenticator, AuthOption, AuthRequest, Identity, OAuth2Options } from '../auth/index.js';
+export type { Principal, PrincipalInit } from '../core/caller.js';
+export { assistant, audio, embed, image, link, reply, text, user, withContent } from '../core/content.js';
+export type { Content, Messages, Reply, WithContent } from '../core/content.js';
+export type { ClientInfo, Context, Locals, Notify } from '../core/context.js';
+export { Completion, Prompt, Resource, Service, Skill, Tool } from '../core/decorators.js';
+export { PublicError, type PublicErrorOptions } from '../core/errors.js';
+export type {
+  AuditEvent,
+  CallHook,
+  HandlerInfo,
+  Hook,
+  MapError,
+  Middleware,
+  Notification,
+  NotificationsHook,
+} from '../core/hooks.js';
+export type { Logger } from '../core/logger.js';
+export type {
+  CompletionOptions,
+  CompletionRequest,
+  Guards,
+  ListedResource,
+  PromptOptions,
+  RateLimit,
+} from '../core/options.js';
+export type { ResourceOptions, ServiceOptions, SkillOptions, ToolOptions } from '../core/options.js';
+export { AuthoringError, type Problem } from '../core/problems.js';
+export { jsonSchema } from '../core/schema/index.js';
+export { configure, perCall, type CallOutcome, type Configured, type PerCall } from '../core/services.js';
+export type { SkillFile, SkillMessage } from '../core/skill.js';
+export type { StoreOption } from '../store/index.js';
+export { createApp, type App, type ConnectOptions, type ListenOptions, type StdioOptions } from './app.js';
+export type { AppOptions } from './options.js';

@@ -1,0 +1,20 @@
+import { describeAuth } from '../auth/index.js';
+import type { Publisher } from '../cards/publisher.js';
+import { LEGACY_VERSIONS, MODERN_VERSION } from '../mcp/protocol.js';
+import { DEFAULT_REQUESTS_PER_MINUTE } from './options.js';
+import type { Runtime } from './runtime.js';
+
+export async function publisherOf(
+  { options, catalog }: Runtime,
+  { baseUrl, agentBaseUrl }: Pick<Publisher, 'baseUrl' | 'agentBaseUrl'>,
+): Promise<Publisher> {
+  return {
+    info: options,
+    catalog: catalog(),
+    auth: await describeAuth(options.auth),
+    requestsPerMinute: options.rateLimit?.requestsPerMinute ?? DEFAULT_REQUESTS_PER_MINUTE,
+    mcpVersions: [MODERN_VERSION, ...LEGACY_VERSIONS],
+    baseUrl,
+    agentBaseUrl,
+  };
+}

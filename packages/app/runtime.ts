@@ -1,0 +1,133 @@
+import type { Catalog } from '../core/catalog/catalog.js';
+import { narrowPolicy, OPEN_POLICY } from '../core/catalog/policy.js';
+import { Registry } from '../core/catalog/registry.js';
+import { silentLogger, type Logger } from '../core/logger.js';
+import { Notifier } from '../core/notifier.js';
+import { ScopeRules } from '../core/pipeline/access.js';
+import { Auditor } from '../core/pipeline/audit.js';
+import type { CallHost } from '../core/pipeline/call.js';
+import { RateLimits } from '../core/pipeline/limits.js';
+import { Pipeline } from '../core/pipeline/pipeline.js';
+import { Workload } from '../core/pipeline/workload.js';
+import type { RateLimiters } from '../core/ports.js';
+import { AuthoringError, type Problem } from '../core/problems.js';
+import { memoryRateLimiters } from '../core/rate-limiter.js';
+import { toJson } from '../core/schema/index.js';
+import type { RunEngine } from '../runs/engine.js';
+import { checkStore, handlerNeedingStore, namesStore } from './check-app.js';
+import { defaultLogger } from './default-logger.js';
+import { Lazy } from './lazy.js';
+import {
+  DEFAULT_LIMITS,
+  DEFAULT_REQUESTS_PER_MINUTE,
+  DEFAULT_RUNS,
+  DEFAULT_TIMEOUT_MS,
+  withDefaults,
+  type AppOptions,
+} from './options.js';
+import { sharedRateLimiters, Storage, type Peers } from './storage.js';
+
+const DEFAULT_LIMIT = { name: 'default', requestsPerMinute: DEFAULT_REQUESTS_PER_MINUTE };
+
+/** All of an app but its transports. The harness runs on one too. */
+export class Runtime {
+  readonly logger: Logger;
+  readonly limits: typeof DEFAULT_LIMITS;
+  readonly registry: Registry;
+  readonly notifier: Notifier;
+  readonly auditor: Auditor;
+  readonly workload: Workload;
+  readonly pipeline: Pipeline;
+  readonly storage: Storage;
+  readonly rateLimiters: RateLimiters;
+  readonly runs: Lazy<RunEngine>;
+  /** Opening this starts the app: its link to other processes, and the recovery of runs. */
+  readonly peers: Lazy<Peers>;
+  readonly flushLog: () => Promise<unknown>;
+  readonly catalog = (): Catalog => this.registry.catalog;
+
+  /** Throws an `AuthoringError` with the `problems` of the options and all that is wrong with the services. */
+  constructor(
+    readonly options: AppOptions,
+    problems: Problem[],
+    /** The storage of an earlier runtime, for a restart. */
+    storage?: Storage,
+  ) {
+    if (!Array.isArray(options?.services)) throw new AuthoringError(problems);
+    const own = defaultLogger(options.name);
+    const logger = (this.logger = options.logger === false ? silentLogger : (options.logger ?? own));
+    this.flushLog = () => own.flush();
+    this.limits = withDefaults(DEFAULT_LIMITS, options.limits);
+    this.storage = storage ?? new Storage(options, logger);
+    this.notifier = new Notifier(this.catalog, logger, () => this.peers.get());
+    // The app's own limit counts requests, and its time-out is only the default for plain calls.
+    const guards = problems.length > 0 ? [] : [{ ...options, rateLimit: undefined, timeoutMs: undefined }];
+    this.registry = new Registry(
+      options.services,
+      {
+        logger,
+        policy: narrowPolicy(OPEN_POLICY, 'app', guards),
+        check: (catalog, found) => checkStore(options, catalog, found),
+        changed: (handlers) => this.notifier.catalogChanged(handlers),
+        resourceUpdated: (service, uri) => void this.notifier.resourceUpdated(service, uri),
+      },
+      problems,
+    );
+
+    this.peers = new Lazy(() => this.#start());
+    this.rateLimiters = sharedRateLimiters(this.peers);
+    this.auditor = new Auditor(options.audit, logger);
+    this.workload = new Workload(this.limits);
+    const settings = withDefaults(DEFAULT_RUNS, options.runs);
+    const host: CallHost = {
+      ...settings,
+      logger,
+      notifier: this.notifier,
+      workload: this.workload,
+      timeoutMs: options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+      runs: () => this.runs.get(),
+    };
+    this.pipeline = new Pipeline({
+      host,
+      appName: options.name,
+      scopes: new ScopeRules(options.impliedScopes),
+      auditor: this.auditor,
+      // Nobody chose the default limit, so it must not cost each call a round trip.
+      rateLimits: new RateLimits((name, rate) =>
+        (name === DEFAULT_LIMIT.name ? memoryRateLimiters : this.rateLimiters)(name, rate),
+      ),
+      requestLimit: options.rateLimit ? { ...options.rateLimit, name: 'app' } : DEFAULT_LIMIT,
+      mapError: options.mapError,
+    });
+    this.runs = new Lazy(async () => {
+      const [{ RunEngine }, { runs: records, bus }] = await Promise.all([
+        import('../runs/engine.js'),
+        this.storage.store.get(),
+      ]);
+      return new RunEngine({ ...settings, records, bus, host, pipeline: this.pipeline, catalog: this.catalog });
+    });
+  }
+
+  async signal(runId: string, name: string, value: unknown): Promise<boolean> {
+    const json = value === undefined ? null : toJson(value);
+    return (await this.runs.get()).signal(runId, name, json);
+  }
+
+  /** Lets the calls under way finish for up to `timeoutMs`, then gives up the rest. The storage stays open. */
+  async stop(timeoutMs: number): Promise<void> {
+    this.runs.value?.retire();
+    await this.workload.drain(timeoutMs);
+    await this.peers.ifOpened();
+    await (await this.runs.ifOpened())?.close();
+    this.pipeline.interruptAll();
+    await Promise.all([this.auditor.flush(), this.registry.close()]);
+  }
+
+  async #start(): Promise<Peers> {
+    const needsStore = namesStore(this.options) || handlerNeedingStore(this.catalog()) !== undefined;
+    const peers = await this.storage.peers(needsStore);
+    if (needsStore) await this.runs.get();
+    if (peers.bus) this.notifier.relayOn(peers.bus);
+    return peers;
+  }
+}

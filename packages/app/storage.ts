@@ -1,0 +1,56 @@
+import { Refusal } from '../core/errors.js';
+import type { Logger } from '../core/logger.js';
+import type { RateLimiter, RateLimiters } from '../core/ports.js';
+import { memoryRateLimiters } from '../core/rate-limiter.js';
+import { openRedis, openStore, StoreError, type Coordination, type Store } from '../store/index.js';
+import { Lazy } from './lazy.js';
+import type { AppOptions } from './options.js';
+
+export type Peers = Partial<Pick<Store, 'bus' | 'sets' | 'rateLimiters' | 'ping'>>;
+
+/** An app's store and its link to its other processes, each opened only when something needs it. */
+export class Storage {
+  readonly store: Lazy<Store>;
+  readonly #redis: Lazy<Coordination> | undefined;
+  #closed = false;
+
+  constructor(
+    { name: app, store, redis }: AppOptions,
+    private readonly logger: Logger,
+  ) {
+    const settings = { app, store, redis, logger };
+    this.store = new Lazy(() => this.#open(() => openStore(settings)));
+    if (redis?.trim()) this.#redis = new Lazy(() => this.#open(() => openRedis({ ...settings, redis })));
+  }
+
+  peers(needsStore: boolean): Promise<Peers> {
+    return needsStore ? this.store.get() : (this.#redis?.get() ?? Promise.resolve({}));
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const opened of [this.store, this.#redis]) await (await opened?.ifOpened())?.close();
+  }
+
+  async #open<T>(open: () => Promise<T>): Promise<T> {
+    if (this.#closed) throw new Refusal('unavailable', 'The server is shutting down. Try again.');
+    try {
+      return await open();
+    } catch (err) {
+      if (!(err instanceof StoreError && err.transient)) throw err;
+      this.logger.error({ err }, 'The store could not be opened');
+      throw new Refusal('unavailable', "The server's store is unavailable. Try again later.", undefined, err);
+    }
+  }
+}
+
+/** Limiters that all of the app's processes share, where its store can count. Until that opens, each counts alone. */
+export function sharedRateLimiters(peers: Lazy<Peers>): RateLimiters {
+  return (name, requestsPerMinute) => {
+    const own = memoryRateLimiters(name, requestsPerMinute);
+    let chosen: RateLimiter | undefined;
+    const choose = (): RateLimiter =>
+      peers.value ? (chosen ??= peers.value.rateLimiters?.(name, requestsPerMinute) ?? own) : own;
+    return { consume: (key) => choose().consume(key), peek: (key) => choose().peek(key) };
+  };
+}

@@ -1,0 +1,42 @@
+import type { Icon } from '@modelcontextprotocol/server';
+import type { AuthScheme } from '../auth/index.js';
+import type { Catalog } from '../core/catalog/catalog.js';
+import type { Handler } from '../core/catalog/handler.js';
+import { servesTransport } from '../core/pipeline/access.js';
+
+/** How an app describes itself. */
+export interface AppInfo {
+  name: string;
+  version: string;
+  description: string;
+  title?: string;
+  homepage?: string;
+  icons?: readonly Icon[];
+  contacts?: readonly { name: string; email?: string; url?: string }[];
+  /** Goes before the name on the Server Card, such as `com.example`. Default: the public host, reversed. */
+  namespace?: string;
+}
+
+/** Everything that the cards are made from. */
+export interface Publisher {
+  readonly info: AppInfo;
+  readonly catalog: Catalog;
+  readonly auth: readonly AuthScheme[];
+  readonly requestsPerMinute: number | undefined;
+  readonly mcpVersions: readonly string[];
+  /** With no `/` at the end. */
+  readonly baseUrl: string;
+  readonly agentBaseUrl: string;
+}
+
+export interface Card {
+  readonly mediaType: string;
+  readonly document: object;
+}
+
+/** The handlers that anybody may know of. One with a `visible` hook is never among them. */
+export function publicHandlers(handlers: ReadonlyMap<string, Handler>, transport: string): Handler[] {
+  return [...handlers.values()].filter(
+    (handler) => handler.policy.visible.length === 0 && servesTransport(handler, transport),
+  );
+}

@@ -1,0 +1,2 @@
+export { harness } from './harness.js';
+export type { Answer, Answers, Harness, HarnessCallOptions, HarnessOptions, Question } from './types.js';

@@ -1,0 +1,81 @@
+import { checkAppOptions } from '../app/check-app.js';
+import type { AppOptions } from '../app/options.js';
+import { Runtime } from '../app/runtime.js';
+import type { Storage } from '../app/storage.js';
+import type { Report } from '../core/exchange.js';
+import type { Middleware } from '../core/hooks.js';
+import { isRecord } from '../core/json.js';
+import { silentLogger, type Logger } from '../core/logger.js';
+import type { Captured } from './types.js';
+
+/** The app behind a harness: the real runtime on a store in memory, and what it has sent. */
+export class Stage {
+  runtime: Runtime;
+  /** Set while a restart is under way. */
+  restarting: Promise<void> | undefined;
+  readonly captured: Captured = { progress: [], logs: [], notifications: [], questions: [], artifacts: [] };
+  /** What each method returned, by its call's `ctx.client`. */
+  readonly returned = new WeakMap<object, unknown>();
+  /** The errors behind the references that callers were given. */
+  readonly causes = new Map<unknown, unknown>();
+
+  constructor(private options: AppOptions) {
+    this.runtime = this.#start();
+  }
+
+  report(report: Report): void {
+    if (report.type === 'progress') {
+      const { progress, total, message } = report;
+      return void this.captured.progress.push({
+        progress,
+        ...(total !== undefined && { total }),
+        ...(message !== undefined && { message }),
+      });
+    }
+    const { message, ...data } = isRecord(report.data) ? report.data : { message: report.data };
+    this.captured.logs.push({
+      level: report.level,
+      message: message as string,
+      ...(isRecord(report.data) && { data }),
+    });
+  }
+
+  restart(services: readonly object[]): Promise<void> {
+    if (services.length > 0) this.options = { ...this.options, services };
+    const restart = async (): Promise<void> => {
+      await this.runtime.stop(0);
+      this.runtime = this.#start(this.runtime.storage);
+      await this.runtime.peers.get();
+    };
+    return (this.restarting = restart().finally(() => (this.restarting = undefined)));
+  }
+
+  async close(): Promise<void> {
+    await this.runtime.stop(0);
+    await this.runtime.storage.close();
+  }
+
+  #start(storage?: Storage): Runtime {
+    const own = this.options.logger || silentLogger;
+    const logger: Logger = {
+      debug: (fields, message) => own.debug(fields, message),
+      info: (fields, message) => own.info(fields, message),
+      warn: (fields, message) => own.warn(fields, message),
+      error: (fields, message) => {
+        this.causes.set(fields.requestId, fields.err);
+        own.error(fields, message);
+      },
+    };
+    const capture: Middleware = async ({ ctx }, next) => {
+      const { client } = ctx;
+      const value = await next();
+      this.returned.set(client, value);
+      return value;
+    };
+    const middleware = [capture, ...(this.options.middleware ?? [])];
+    const options = { ...this.options, logger, middleware, store: 'memory', redis: undefined };
+    const runtime = new Runtime(options, checkAppOptions(options), storage);
+    runtime.notifier.listen((event) => Promise.resolve(void this.captured.notifications.push(event)));
+    return runtime;
+  }
+}
