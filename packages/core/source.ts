@@ -11,6 +11,8 @@ export interface Definition {
   /** Declarations of the methods that it overrides. Their guards still apply. */
   readonly overridden?: readonly Declaration[];
   invoke(instance: Unchecked, args: Unchecked, ctx: Context): unknown;
+  /** Of a resource: called when a URI gets its first subscriber. Returns what to call when the last has left. */
+  readonly watch?: (variables: Unchecked) => () => void;
 }
 
 /** What a source is given while an app serves it. */

@@ -1,4 +1,4 @@
-import type { ContentBlock, Result } from '@modelcontextprotocol/server';
+import type { CallToolResult, ContentBlock, GetPromptResult, Result } from '@modelcontextprotocol/server';
 import type { Handler } from '../core/catalog/handler.js';
 import { errorOf, type Failure } from '../core/errors.js';
 import { isRecord } from '../core/json.js';
@@ -42,6 +42,19 @@ function toolResult({ output: codec }: Handler, output: Output, { modern, client
   return structuredContent === undefined ? { content } : { content, structuredContent };
 }
 
+/** A mounted server may be of a later version than the caller. */
+function rawForLegacy({ output: codec }: Handler, raw: Result, version: string): Result {
+  const { content, messages, structuredContent: data, ...rest } = raw as Partial<CallToolResult & GetPromptResult>;
+  const structuredContent =
+    data === undefined ? undefined : structuredOf(data, codec && (codec.jsonSchema.type ?? 'any'), false);
+  return {
+    ...rest,
+    ...(content && { content: content.map((block) => forVersion(block, version)) }),
+    ...(messages && { messages: messages.map((one) => ({ ...one, content: forVersion(one.content, version) })) }),
+    ...(structuredContent !== undefined && { structuredContent }),
+  };
+}
+
 export function isToolError({ kind }: Failure, modern: boolean): boolean {
   return !PROTOCOL_FAILURES.includes(kind) && !(modern && kind === 'cannot_ask');
 }
@@ -56,7 +69,7 @@ export function toResult(handler: Handler, { output, failure }: Outcome, sender:
       _meta: { [ERROR_META]: errorData(failure) },
     };
   }
-  if (output.raw) return output.raw;
+  if (output.raw) return sender.modern ? output.raw : rawForLegacy(handler, output.raw, sender.client.protocolVersion);
   if (output.contents) {
     return { contents: output.contents, ...(sender.modern && { ttlMs: handler.cacheTtlMs }) };
   }

@@ -1,3 +1,4 @@
+import type { Catalog } from '../core/catalog/catalog.js';
 import type { Handler } from '../core/catalog/handler.js';
 import { Refusal } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
@@ -28,6 +29,8 @@ export class Subscriptions {
   readonly #members = new Map<Subscriber, Membership>();
   /** By a URI's one canonical spelling: each subscriber, with its own spelling. */
   readonly #byUri = new Map<string, Map<Subscriber, string>>();
+  /** By the same key: ends what a source began for a URI's subscribers. */
+  readonly #unwatch = new Map<string, () => void>();
   readonly #countByOwner = new Map<string, number>();
   #closed = false;
 
@@ -55,6 +58,8 @@ export class Subscriptions {
   watch(subscriber: Subscriber, uri: string): void {
     const key = this.#canonical(uri);
     if (!this.#members.get(subscriber)?.uris.add(key)) return;
+    const found = this.#byUri.has(key) ? undefined : this.#match(key);
+    if (found?.value.watch) this.#unwatch.set(key, found.value.watch(found.variables));
     this.#byUri.set(key, (this.#byUri.get(key) ?? new Map<Subscriber, string>()).set(subscriber, uri));
   }
 
@@ -78,19 +83,26 @@ export class Subscriptions {
     else subscriber.tell(method, params);
   }
 
-  #canonical(uri: string): string {
+  #match(uri: string): ReturnType<Catalog['router']['match']> {
     try {
-      const found = this.host.catalog().router.match(uri);
-      return found?.value.template?.expand(found.variables) ?? uri;
+      return this.host.catalog().router.match(uri);
     } catch {
-      return uri;
+      return undefined;
     }
+  }
+
+  #canonical(uri: string): string {
+    const found = this.#match(uri);
+    return found?.value.template?.expand(found.variables) ?? uri;
   }
 
   #forget(subscriber: Subscriber, key: string): void {
     this.#members.get(subscriber)?.uris.delete(key);
     const watchers = this.#byUri.get(key);
-    if (watchers?.delete(subscriber) && watchers.size === 0) this.#byUri.delete(key);
+    if (!watchers?.delete(subscriber) || watchers.size > 0) return;
+    this.#byUri.delete(key);
+    this.#unwatch.get(key)?.();
+    this.#unwatch.delete(key);
   }
 
   #remove(subscriber: Subscriber): boolean {

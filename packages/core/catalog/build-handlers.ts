@@ -190,6 +190,7 @@ export function buildResource(site: Site, declaredUri: string, options: Resource
     template,
     mimeType,
     cacheTtlMs,
+    watch: site.definition.watch,
     listing: listingOf(site, name, options, {
       [isTemplate ? 'uriTemplate' : 'uri']: template.text,
       mimeType,

@@ -70,6 +70,7 @@ export interface Handler extends Pick<RunOptions, 'idempotencyKey' | 'resumable'
   readonly skill?: SkillFacet;
   readonly template?: UriTemplate;
   readonly cacheTtlMs?: number;
+  readonly watch?: Definition['watch'];
   /** Of a prompt or a template, by argument. Every argument has one. */
   readonly completions?: ReadonlyMap<string, Handler>;
   readonly lister?: Handler;

@@ -6,6 +6,8 @@ import type { Call } from './call.js';
 
 export type AuditHook = (event: AuditEvent) => unknown;
 
+const UPSTREAM_ERROR = { code: 'error', message: 'The mounted tool reported an error' };
+
 /** Tells the app's `audit` hook of each call and each refusal, without making the caller wait for it. */
 export class Auditor {
   readonly #pending = new Set<Promise<unknown>>();
@@ -18,7 +20,8 @@ export class Auditor {
   call(call: Call, failure: Failure | undefined): void {
     if (!this.hook) return;
     const joined = call.isRun && !call.run && !call.running && !failure;
-    this.#send(call.exchange.caller, failure, {
+    const failedUpstream = call.outcome?.output?.raw?.isError === true;
+    this.#send(call.exchange.caller, failure ?? (failedUpstream ? UPSTREAM_ERROR : undefined), {
       ...call.hook,
       args: call.rawArgs,
       requestId: call.requestId,
