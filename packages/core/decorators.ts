@@ -30,7 +30,11 @@ type DeepReadonly<T> = T extends Date | Uint8Array | string | number | boolean |
     ? { readonly [K in keyof T]: DeepReadonly<T[K]> }
     : T;
 
-type ArgsOf<I, Otherwise = Record<string, never>> = I extends Schema ? Parsed<I> : Otherwise;
+/** `placard/class-validator` adds a member: a method without `input` may then take a DTO. */
+export interface ParameterReaders {}
+type WithoutInput = keyof ParameterReaders extends never ? Record<string, never> : Unchecked;
+
+type ArgsOf<I, Otherwise = WithoutInput> = I extends Schema ? Parsed<I> : Otherwise;
 type ResultOf<O> = O extends Schema ? DeepReadonly<Accepted<O>> | WithContent<DeepReadonly<Accepted<O>>> : unknown;
 type PromptPart = string | Content | Messages;
 type OptionalSchema = Schema | undefined;

@@ -49,10 +49,10 @@ function attempt<T>({ complain }: Site, what: string, build: () => T): T | undef
   }
 }
 
-function inputOf(site: Site, schema: Schema | undefined, fromText = false): InputCodec | undefined {
+function inputOf(site: Site, kind: 'tool' | 'skill' | 'prompt', schema: Schema | undefined): InputCodec | undefined {
   return attempt(site, '`input`', () => {
-    const given = schema ?? (site.prototype && schemaFromParameter(site.prototype, site.definition.method));
-    return given && compileInput(given, { fromText });
+    const given = schema ?? (site.prototype && schemaFromParameter(site.prototype, site.definition.method, kind));
+    return given && compileInput(given, { fromText: kind === 'prompt' });
   });
 }
 
@@ -117,7 +117,7 @@ export function buildTool(site: Site, options: ToolOptions, skill: SkillOptions 
       'Write it on the @Tool only.',
     );
   }
-  const input = inputOf(site, options.input) ?? NO_ARGUMENTS;
+  const input = inputOf(site, 'tool', options.input) ?? NO_ARGUMENTS;
   const output = outputOf(site, options.output);
   const hint = options.readOnly ?? options.annotations?.readOnlyHint;
   const resourceUri = options.view && prefixUri(options.view, site.uriPrefix);
@@ -138,7 +138,7 @@ export function buildTool(site: Site, options: ToolOptions, skill: SkillOptions 
 }
 
 export function buildSkill(site: Site, options: SkillOptions): Handler {
-  const input = inputOf(site, options.input);
+  const input = inputOf(site, 'skill', options.input);
   const skill = skillFacet(site, options, !input);
   return {
     ...baseOf(site, 'skill', skill.id, [options], { readOnly: options.readOnly ?? false }),
@@ -152,7 +152,7 @@ export function buildSkill(site: Site, options: SkillOptions): Handler {
 export function buildPrompt(site: Site, options: PromptOptions): Handler {
   const name = nameOf(site, options.name);
   checkName(name, site.complain);
-  const input = inputOf(site, options.input, true) ?? NO_ARGUMENTS;
+  const input = inputOf(site, 'prompt', options.input) ?? NO_ARGUMENTS;
   const { properties, required } = input.jsonSchema;
   const args = Object.entries(isRecord(properties) ? properties : {}).map(([field, schema]) => ({
     name: field,

@@ -1,3 +1,4 @@
+import { firstParameterOf, type Parameter } from './first-parameter.js';
 import { SchemaError, type Schema } from './types.js';
 
 /** Gives the schema of a class, or undefined for a class that declares no fields. */
@@ -26,7 +27,11 @@ export function designMetadata(
  * The schema that the first parameter of a method without `input` stands for. Such a method is otherwise given `{}`,
  * or a SkillMessage if it is a skill. One that plainly expects more is refused, so that no empty schema is published.
  */
-export function schemaFromParameter(prototype: object, method: string | symbol, kind?: string): Schema | undefined {
+export function schemaFromParameter(
+  prototype: object,
+  method: string | symbol,
+  kind: 'tool' | 'skill' | 'prompt',
+): Schema | undefined {
   if (!readClass && !('classValidatorMetadataStorage' in globalThis)) return undefined;
   const types = designMetadata('design:paramtypes', prototype, method) as unknown[] | undefined;
   if (types?.length === 0) return undefined;
@@ -47,8 +52,8 @@ export function schemaFromParameter(prototype: object, method: string | symbol, 
         );
   }
 
-  const use = useOfFirstParameter(Reflect.get(prototype, method));
-  if (use === 'hidden') {
+  const parameter = firstParameterOf(Reflect.get(prototype, method));
+  if (parameter === 'hidden') {
     if (!readClass || types || kind === 'skill') return undefined;
     throw new SchemaError(
       'NO_TYPE_METADATA',
@@ -56,31 +61,19 @@ export function schemaFromParameter(prototype: object, method: string | symbol, 
       `${WRITE_INPUT} If it takes no arguments, write \`input: z.object({})\`.`,
     );
   }
-  const expectsMore = kind === 'skill' ? use?.some((member) => !SKILL_MESSAGE_MEMBERS.has(member)) : use !== undefined;
-  if (!expectsMore) return undefined;
+  if (!parameter || (kind === 'skill' && isMessage(parameter, readClass !== undefined && !types))) return undefined;
   const cause = types
     ? 'its type is not a class that exists at run time (an interface, a union or an `import type`)'
     : 'no type metadata was emitted (tsx and esbuild emit none; tsc needs emitDecoratorMetadata and reflect-metadata)';
-  throw new SchemaError('NO_TYPE_METADATA', `the method reads a parameter that has no schema: ${cause}`, WRITE_INPUT);
+  throw new SchemaError(
+    'NO_TYPE_METADATA',
+    `the method reads a parameter that has no schema: ${cause}`,
+    kind === 'skill' ? `${WRITE_INPUT} If it takes a SkillMessage, call the parameter \`message\`.` : WRITE_INPUT,
+  );
 }
 
-/** The members that a method reads from its first parameter; undefined if it does not use that parameter at all. */
-function useOfFirstParameter(method: unknown): string[] | 'hidden' | undefined {
-  const source = Function.prototype.toString.call(method).replace(/\/\*[^]*?\*\/|^\s*\/\/.*$/gm, '');
-  const [head = '', parameter] = /^[^(]*\(\s*(\.\.\.|\{[^}]*\}|[\p{ID_Continue}$]+)?/u.exec(source) ?? [];
-  const body = source.slice(head.length);
-  if (parameter === '...' || (parameter === undefined && /\[native code\]|\(\s*this,\s*arguments\b/.test(body)))
-    return 'hidden';
-  if (parameter === undefined) return undefined;
-  if (parameter.startsWith('{')) {
-    const members = [...parameter.matchAll(/[{,]\s*([\p{ID_Continue}$]+)/gu)].map(([, name]) => name!);
-    return /^\{\s*\}$/.test(parameter) ? undefined : members;
-  }
-  // Text in quotes may hold the parameter's name as a word. Of a template, only its substitutions are code.
-  const code = body.replace(/'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|`(?:\\.|[^`\\])*`/g, (text) =>
-    text.startsWith('`') ? (text.match(/\$\{[^}]*/g) ?? []).join(' ') : ' ',
-  );
-  const name = parameter.replaceAll('$', '\\$');
-  const uses = [...code.matchAll(new RegExp(`(?<![\\w$]|[^.]\\.)${name}(?![\\w$:])(?:\\??\\.([\\w$]+))?`, 'g'))];
-  return uses.length === 0 ? undefined : uses.flatMap(([, member]) => member ?? []);
+/** Where a DTO is possible and the method hands the parameter on whole, only its name tells the two apart. */
+function isMessage({ name, members, handedOn }: Parameter, mayBeDto: boolean): boolean {
+  if (!members.every((member) => SKILL_MESSAGE_MEMBERS.has(member))) return false;
+  return !handedOn || !mayBeDto || /message|msg/i.test(name);
 }
