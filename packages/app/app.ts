@@ -1,4 +1,4 @@
-import { authenticatorsOf } from '../auth/index.js';
+import { gateSettings } from '../auth/index.js';
 import { localCaller, type Caller, type PrincipalInit } from '../core/caller.js';
 import type { Notify } from '../core/context.js';
 import type { JsonObject } from '../core/json.js';
@@ -60,8 +60,8 @@ export class App {
   #closing: Promise<void> | undefined;
 
   constructor(options: AppOptions) {
-    authenticatorsOf(options?.auth);
     const runtime = (this.runtime = new Runtime(options, checkAppOptions(options)));
+    gateSettings(options);
     const { name, title, version, description, homepage: websiteUrl, icons, instructions } = options;
     const { limits, logger, pipeline, notifier, catalog } = runtime;
     this.notify = notifier.notify;

@@ -1,6 +1,6 @@
+import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import type { HttpRequest } from '../http/types.js';
-import { badOption } from './checks.js';
 
 const FORWARDING_HEADERS = [
   'forwarded',
@@ -15,11 +15,6 @@ const FORWARDING_HEADERS = [
   'cf-connecting-ip',
   'true-client-ip',
 ];
-
-/** A dual-stack socket reports an IPv4 peer as `::ffff:192.0.2.1`. */
-export function unmapped(address: string): string {
-  return address.startsWith('::ffff:') && address.includes('.') ? address.slice(7) : address;
-}
 
 /** Whether the request comes from this machine, with no sign of having been passed on. */
 export function isDirectLoopback(request: HttpRequest): boolean {
@@ -42,8 +37,8 @@ const toHex = (part: number): string => part.toString(16);
 export class Proxies {
   readonly #ranges: Record<string, [ipaddr.IPv4 | ipaddr.IPv6, number][]>;
 
-  constructor(entries: readonly string[]) {
-    this.#ranges = { trusted: entries.map(rangeOf) };
+  constructor(ranges: readonly string[]) {
+    this.#ranges = { trusted: ranges.map((range) => ipaddr.parseCIDR(range)) };
   }
 
   trusts(address: string | undefined): boolean {
@@ -57,25 +52,10 @@ export class Proxies {
     for (const hop of forwardedFor?.split(',').reverse() ?? []) {
       // Some proxies add the port: `192.0.2.1:4711`, `[2001:db8::1]:4711`.
       const address = hop.trim().replace(/^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$/, '$1$2');
-      if (!isAddress(address)) break;
+      if (!isIP(address) || !ipaddr.isValid(address)) break;
       client = ipaddr.process(address).toString();
       if (!this.trusts(client)) break;
     }
     return client;
   }
-}
-
-/** `ipaddr.isValid` also takes `1` and `0x7f.1`, which here are slips. */
-function isAddress(text: string): boolean {
-  return ipaddr.IPv4.isValidFourPartDecimal(text) || ipaddr.IPv6.isValid(text);
-}
-
-function rangeOf(entry: string): [ipaddr.IPv4 | ipaddr.IPv6, number] {
-  const text = entry.trim();
-  if (isAddress(text)) {
-    const address = ipaddr.process(text);
-    return [address, address.toByteArray().length * 8];
-  }
-  if (isAddress(text.split('/')[0]!) && ipaddr.isValidCIDR(text)) return ipaddr.parseCIDR(text);
-  return badOption('trustProxy', `"${entry}" is no address or range. Write '10.0.0.7' or '10.0.0.0/8'.`);
 }

@@ -1,8 +1,8 @@
 import { signedIn, type PrincipalInit } from '../core/caller.js';
+import { digest } from '../core/digest.js';
 import { isRecord, type MaybePromise } from '../core/json.js';
 import { bearerToken, type Authenticator, type Identity } from './authenticator.js';
 import { badOption, checkCacheMs, checkHeaderName, isUnset } from './checks.js';
-import { digest } from './digest.js';
 
 type Verify = (key: string) => MaybePromise<Identity | null | undefined>;
 
@@ -49,6 +49,7 @@ export function apiKey(options: ApiKeyOptions): Authenticator {
   };
 }
 
+/** Keys are looked up by their digest, so the time a lookup takes tells nothing of a key's characters. */
 function finderOf(keys: Readonly<Record<string, Identity>>): Verify {
   const where = 'apiKey({ keys })';
   const entries = isRecord(keys) ? Object.entries(keys) : [];

@@ -1,5 +1,4 @@
 import type { HttpRequest, HttpResponse } from '../http/types.js';
-import { badOption } from './checks.js';
 
 const REQUEST_HEADERS =
   'accept authorization baggage content-type if-none-match last-event-id traceparent tracestate ' +
@@ -19,12 +18,10 @@ export class Cors {
 
   constructor(allowedOrigins: readonly string[], credentialHeaders: readonly string[]) {
     this.#origins = new Map(
-      allowedOrigins
-        .map(listedOrigin)
-        .map((origin) => [
-          origin,
-          Object.freeze({ ...OPEN_CORS, 'access-control-allow-origin': origin, vary: 'Origin' }),
-        ]),
+      allowedOrigins.map((origin) => [
+        origin,
+        Object.freeze({ ...OPEN_CORS, 'access-control-allow-origin': origin, vary: 'Origin' }),
+      ]),
     );
     this.#requestHeaders = [...new Set([...REQUEST_HEADERS.split(' '), ...credentialHeaders])];
   }
@@ -47,14 +44,4 @@ export class Cors {
     };
     return { status: 204, headers };
   }
-}
-
-function listedOrigin(entry: string): string {
-  if (entry === '*') return entry;
-  const url = URL.parse(entry);
-  if (!url?.host || url.host.includes('*') || url.pathname.length > 1 || url.search || url.username) {
-    badOption('allowedOrigins', `"${entry}" is no origin. Write 'https://app.example.com', with no path or wildcard.`);
-  }
-  // `url.origin` is 'null' for the schemes of extensions and web views.
-  return `${url.protocol}//${url.host}`;
 }

@@ -3,17 +3,16 @@ import type { MaybePromise } from '../core/json.js';
 import type { Logger } from '../core/logger.js';
 import type { RateLimiters } from '../core/ports.js';
 import { jsonResponse, type HttpRequest, type HttpResponse } from '../http/types.js';
-import { authenticatorsOf } from './auth-option.js';
-import { bearerToken, headerOf } from './authenticator.js';
-import { badOption } from './checks.js';
+import { networkOf } from './address.js';
+import { bearerToken } from './authenticator.js';
 import { Discovery } from './discovery.js';
 import type { Denial } from './inquiry.js';
 import { Lockouts } from './lockouts.js';
 import { OAuth2 } from './oauth2.js';
 import type { GateOptions } from './options.js';
 import { Screen } from './screen.js';
+import { gateSettings, type SiteOptions } from './settings.js';
 import { SignIn } from './sign-in.js';
-import type { SiteOptions } from './sites.js';
 import { baseOf, ENDPOINTS, type HttpTransport, type Visit } from './visit.js';
 
 export type { HttpTransport, Visit };
@@ -43,12 +42,10 @@ export interface Gate {
 }
 
 export function createGate(setup: GateSetup): Gate {
-  const { logger, failedSignInsPerMinute = 30 } = setup;
-  if (!Number.isInteger(failedSignInsPerMinute) || failedSignInsPerMinute < 1) {
-    badOption('failedSignInsPerMinute', 'write a whole number, 1 or more.');
-  }
-  const authenticators = authenticatorsOf(setup.auth);
-  const screen = new Screen(setup, authenticators.map(headerOf));
+  const { logger } = setup;
+  const settings = gateSettings(setup);
+  const { authenticators, failedSignInsPerMinute } = settings;
+  const screen = new Screen(settings);
   const discovery = new Discovery(authenticators);
   const lockouts = new Lockouts(setup.rateLimiters('failed-sign-ins', failedSignInsPerMinute), logger);
   const signIn = new SignIn(authenticators, lockouts, logger);
@@ -86,7 +83,7 @@ export function createGate(setup: GateSetup): Gate {
   }
 
   function resourceOf(visit: Visit, transport: HttpTransport): string | undefined {
-    const settled = visit.settled || (transport === 'a2a' && screen.sites.agentUrl !== undefined);
+    const settled = visit.settled || (transport === 'a2a' && settings.agentUrl !== undefined);
     return settled ? baseOf(visit, transport) + ENDPOINTS[transport] : undefined;
   }
 
@@ -101,7 +98,15 @@ export function createGate(setup: GateSetup): Gate {
     identify(request, visit, transport) {
       if (authenticators.length === 0) {
         const { local, address } = visit;
-        return { principal: ANONYMOUS, owner: '', transport, canStepUp: false, local, address };
+        return {
+          principal: ANONYMOUS,
+          owner: '',
+          transport,
+          canStepUp: false,
+          local,
+          address,
+          network: address && networkOf(address),
+        };
       }
       if (request.query !== '' && new URLSearchParams(request.query).has('access_token')) {
         const reason = 'Send the token in the Authorization header, never in the URL';

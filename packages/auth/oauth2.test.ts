@@ -3,9 +3,10 @@ import fc from 'fast-check';
 import { SignJWT, UnsecuredJWT } from 'jose';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { signingKey, stubIssuer } from '../../test/support/stub-issuer.js';
+import { authenticatorsOf } from './auth-option.js';
 import { bearer, gateOf, requestOf } from './fixtures/gate.js';
 import type { GateSetup } from './gate.js';
-import { apiKey, authenticatorsOf, describeAuth, oauth2, type OAuth2Options } from './index.js';
+import { apiKey, describeAuth, oauth2, type OAuth2Options } from './index.js';
 
 const publicUrl = 'https://api.example.com/billing';
 const aud = `${publicUrl}/mcp`;

@@ -1,9 +1,9 @@
 import type { HttpRequest } from '../http/types.js';
-import { isDirectLoopback, Proxies, unmapped } from './address.js';
-import { badOption } from './checks.js';
+import { isDirectLoopback, Proxies } from './address.js';
+import { headerOf } from './authenticator.js';
 import { Cors, OPEN_CORS } from './cors.js';
-import type { GateOptions } from './options.js';
-import { Sites, type SiteOptions } from './sites.js';
+import { unmapped, type GateSettings } from './settings.js';
+import { Sites } from './sites.js';
 import type { Visit } from './visit.js';
 
 const LOOPBACK_ONLY =
@@ -21,27 +21,20 @@ export interface TurnedAway {
 /** The checks that come before credentials: where a request is from, and which host it asks for. */
 export class Screen {
   readonly cors: Cors;
-  readonly sites: Sites;
+  readonly #sites: Sites;
   readonly #proxies: Proxies | undefined;
-  readonly #loopbackOnly: boolean;
   readonly #publicOrigins: readonly string[];
 
-  constructor(options: GateOptions & SiteOptions, credentialHeaders: readonly string[]) {
-    const origins = listOf(options, 'allowedOrigins');
-    const proxies = listOf(options, 'trustProxy');
-    this.#loopbackOnly = options.auth === undefined;
-    if (this.#loopbackOnly && origins.includes('*')) {
-      badOption('allowedOrigins', "'*' lets every web page call this server. Set `auth`, or list the origins.");
-    }
-    this.cors = new Cors(origins, credentialHeaders);
-    this.sites = new Sites(options, listOf(options, 'allowedHosts'));
-    this.#proxies = proxies.length > 0 ? new Proxies(proxies) : undefined;
-    this.#publicOrigins = [this.sites.publicUrl, this.sites.agentUrl].flatMap((url) =>
-      url ? new URL(url).origin : [],
-    );
+  constructor(private readonly settings: GateSettings) {
+    const { allowedOrigins, authenticators, trustProxy, publicUrl, agentUrl } = settings;
+    this.cors = new Cors(allowedOrigins, authenticators.map(headerOf));
+    this.#sites = new Sites(settings);
+    this.#proxies = trustProxy.length > 0 ? new Proxies(trustProxy) : undefined;
+    this.#publicOrigins = [publicUrl, agentUrl].flatMap((url) => (url ? new URL(url).origin : []));
   }
 
   check(request: HttpRequest, open: boolean): Visit | TurnedAway {
+    const { loopbackOnly, publicUrl, agentUrl, basePath } = this.settings;
     let address = request.peer && unmapped(request.peer);
     let host = request.header('host');
     let { secure } = request;
@@ -52,12 +45,12 @@ export class Screen {
     }
 
     const direct = isDirectLoopback(request);
-    if (this.#loopbackOnly && !direct) return { reason: LOOPBACK_ONLY, address };
-    const site = this.sites.find(host, secure);
+    if (loopbackOnly && !direct) return { reason: LOOPBACK_ONLY, address };
+    const site = this.#sites.find(host, secure);
     if (!site) return { reason: FOREIGN_HOST, address };
     // The public name on a loopback socket is the mark of a proxy that adds no header.
     const local = direct && (site.loopback || site.listed);
-    if (this.#loopbackOnly && !local) return { reason: LOOPBACK_ONLY, address };
+    if (loopbackOnly && !local) return { reason: LOOPBACK_ONLY, address };
 
     let headers = open ? OPEN_CORS : undefined;
     const origin = request.header('origin');
@@ -67,21 +60,14 @@ export class Screen {
       if (!headers && !own) return { reason: FOREIGN_ORIGIN, address };
     }
 
-    const { publicUrl, agentUrl, basePath } = this.sites;
     const path = request.mountPath === '' ? basePath : safePath(request.mountPath);
     const baseUrl = publicUrl ?? site.origin + path;
-    // A remote client can claim to call localhost, and a mount such as `/:tenant` holds whatever the client wrote.
-    const settled = publicUrl !== undefined || (direct && site.loopback && path === basePath);
+    // A remote client can claim to call localhost, and any client can write the port, or a mount such as `/:tenant`.
+    const settled =
+      publicUrl !== undefined ||
+      (direct && site.loopback && site.port === (request.port ?? site.port) && path === basePath);
     return { baseUrl, agentBaseUrl: agentUrl ?? baseUrl, address, local, headers, settled };
   }
-}
-
-function listOf(options: GateOptions, name: 'allowedHosts' | 'allowedOrigins' | 'trustProxy'): readonly string[] {
-  const list = options[name] ?? [];
-  if (!Array.isArray(list) || !list.every((entry) => typeof entry === 'string')) {
-    badOption(name, 'write a list of strings.');
-  }
-  return list;
 }
 
 function firstOf(header: string | undefined): string | undefined {

@@ -1,7 +1,8 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { PublicError } from '../core/errors.js';
+import { authenticatorsOf } from './auth-option.js';
 import { bearer, gateOf, requestOf } from './fixtures/gate.js';
-import { apiKey, authenticatorsOf, type Authenticator } from './index.js';
+import { apiKey, type Authenticator } from './index.js';
 
 const keys = { 'first-secret': { id: 'reports', scopes: ['read'] }, 'second-secret': { id: 'audit' } };
 const withKey = (key: string, peer = '203.0.113.9') => ({ peer, headers: { 'x-api-key': key } });

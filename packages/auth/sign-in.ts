@@ -1,10 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '../core/caller.js';
+import { digest } from '../core/digest.js';
 import type { MaybePromise } from '../core/json.js';
 import type { Logger } from '../core/logger.js';
 import type { HttpRequest } from '../http/types.js';
 import { headerOf, type Authenticator } from './authenticator.js';
-import { digest } from './digest.js';
 import { Inquiry, INVALID, type Attempt, type Denial } from './inquiry.js';
 import type { Lockouts } from './lockouts.js';
 import { isJwt, OAuth2 } from './oauth2.js';

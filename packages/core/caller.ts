@@ -23,6 +23,8 @@ export interface Caller {
   /** Whether the caller is known to be on this machine. */
   readonly local: boolean;
   readonly address?: string;
+  /** What tells anonymous callers apart: the address, or its /64 for IPv6. */
+  readonly network?: string;
   /** When the credentials end, in epoch milliseconds. */
   readonly expiresAt?: number;
 }

@@ -34,6 +34,10 @@ export class NodeRequest implements HttpRequest {
     return this.req.socket.remoteAddress;
   }
 
+  get port(): number | undefined {
+    return this.req.socket.localPort;
+  }
+
   header(name: string): string | undefined {
     const { headers } = this.req;
     const value = headers[name] ?? (name === 'host' ? headers[':authority'] : undefined);

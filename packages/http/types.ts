@@ -13,6 +13,8 @@ export interface HttpRequest {
   readonly secure: boolean;
   /** The address at the other end of the socket, if the host tells it. */
   readonly peer: string | undefined;
+  /** The port that the connection arrived at, if the host tells it. */
+  readonly port?: number | undefined;
   /** `name` is in lower case. */
   header(name: string): string | undefined;
   /** Rejects with a `BodyError`. An empty body is `undefined`. */

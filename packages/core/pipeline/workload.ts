@@ -8,8 +8,8 @@ export interface WorkloadLimits {
 }
 
 /** What limits count by. Anonymous callers are told apart by address, as far as that goes. */
-export function limitKey({ owner, address, transport }: Caller): string {
-  return owner || (address ?? transport);
+export function limitKey({ owner, address, network = address, transport }: Caller): string {
+  return owner || (network ?? transport);
 }
 
 /** Counts the calls that work and the calls that are parked, and refuses what goes past a cap. */
