@@ -1,0 +1,70 @@
+import type { App } from '../app/app.js';
+import type { Caller } from '../core/caller.js';
+import type { Handler } from '../core/catalog/handler.js';
+import { absentExchange } from '../core/exchange.js';
+import { servesTransport } from '../core/pipeline/access.js';
+import type { Pipeline } from '../core/pipeline/pipeline.js';
+import { MODERN_VERSION } from '../mcp/protocol.js';
+import type { CallerOn } from './persona.js';
+import type { Access, Entry, Overview, SkillListing } from './wire.js';
+
+async function accessTo(handler: Handler, caller: Caller, pipeline: Pipeline): Promise<Access> {
+  if (!servesTransport(handler, caller.transport)) return 'elsewhere';
+  const client =
+    caller.transport === 'a2a'
+      ? ({ protocol: 'a2a', protocolVersion: '1.0', capabilities: {} } as const)
+      : ({ protocol: 'mcp', protocolVersion: MODERN_VERSION, capabilities: {} } as const);
+  // One who can step up is listed whatever its scopes, which leaves only `visible` to say no.
+  const exchange = absentExchange({
+    caller: { ...caller, canStepUp: true },
+    client,
+    meta: undefined,
+    takesTasks: false,
+  });
+  if ((await pipeline.listed([handler], exchange)).length === 0) return 'hidden';
+  return pipeline.hasScopes(handler, caller) ? 'open' : 'locked';
+}
+
+function skillListing({ skill, input }: Handler): SkillListing {
+  const { id, name, description, examples, takesMessage } = skill!;
+  return { id, name, description, examples, inputSchema: takesMessage ? undefined : input?.jsonSchema };
+}
+
+export async function overviewOf({ runtime }: App, callerOn: CallerOn, url: string | undefined): Promise<Overview> {
+  const { options, pipeline } = runtime;
+  const catalog = runtime.catalog();
+
+  const entries = <Listing>(
+    handlers: ReadonlyMap<string, Handler>,
+    transport: string,
+    listingOf: (handler: Handler) => Listing,
+  ): Promise<Entry<Listing>[]> =>
+    Promise.all(
+      [...handlers.values()].map(async (handler) => ({
+        listing: listingOf(handler),
+        source: `${handler.info.className}.${handler.info.method}`,
+        access: await accessTo(handler, callerOn(transport), pipeline),
+        scopes: handler.policy.scopes,
+        transports: handler.policy.transports,
+        readOnly: handler.info.readOnly,
+        authorized: handler.policy.authorize.length > 0,
+        idempotent: handler.idempotencyKey !== undefined,
+        task: handler.task,
+        headerParams: handler.headerParams,
+      })),
+    );
+  const onMcp = (handlers: ReadonlyMap<string, Handler>): Promise<Entry<object>[]> =>
+    entries(handlers, 'http', ({ listing }) => listing);
+
+  const handlers = [...catalog.handlers.values()].flatMap((each) => [each, ...(each.completions?.values() ?? [])]);
+  const scopes = [...handlers.flatMap(({ policy }) => policy.scopes), ...Object.keys(options.impliedScopes ?? {})];
+  return {
+    app: { name: options.title ?? options.name, version: options.version, description: options.description, url },
+    scopes: [...new Set(scopes)].sort(),
+    tools: await onMcp(catalog.tools),
+    prompts: await onMcp(catalog.prompts),
+    resources: await onMcp(catalog.resources),
+    templates: await onMcp(catalog.templates),
+    skills: await entries(catalog.skills, 'a2a', skillListing),
+  };
+}
