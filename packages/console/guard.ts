@@ -1,4 +1,4 @@
-import { digest } from '../auth/digest.js';
+import { digest } from '../core/digest.js';
 import { jsonResponse, type HttpRequest, type HttpResponse } from '../http/types.js';
 
 /** Any port, since a tunnel or a container may forward the console from another. */
