@@ -1,0 +1,137 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Completion, Prompt, PublicError, Resource, Service, Skill, Tool } from 'placard';
+import type { CompletionRequest, Context } from 'placard';
+import type { Ledger } from './ledger.js';
+import { findingsOf, POLICY, PRICES } from './policy.js';
+import { readRefund, readReview } from './requests.js';
+import { Customer, Invoice, InvoiceQuery, MonthEnd, Period, Refund, RefundRequest, ReviewRequest } from './schemas.js';
+import { won, wording } from './wording.js';
+
+const notFound = (message: string): PublicError => new PublicError(message, { code: 'not_found' });
+
+@Service({ scopes: ['billing:read'] })
+export class Billing {
+  constructor(private readonly ledger: Ledger) {}
+
+  @Tool({ description: "Find a customer's invoice for a month", input: InvoiceQuery, output: Invoice, readOnly: true })
+  getInvoice({ customerId, month }: InvoiceQuery): Invoice {
+    const invoice = this.ledger.invoicesOf(customerId).find((each) => !month || each.month === month);
+    if (!invoice) throw notFound(`No invoice for ${customerId}${month ? ` in ${month}` : ''}`);
+    return invoice;
+  }
+
+  @Tool({
+    description: 'Refund all or part of an invoice',
+    input: RefundRequest,
+    output: Refund,
+    scopes: ['billing:write'],
+    // Two equal refunds can both be real, so only the caller can say that a call is a retry.
+    idempotencyKey: (request) => request.requestId,
+    // The ledger knows each refund's key, so after a crash it is safe to start again and learn the outcome.
+    resumable: true,
+  })
+  @Skill({
+    id: 'refund-processing',
+    name: 'Refunds',
+    description: 'Checks a refund request, asks for approval and makes the refund',
+    tags: ['billing', 'refund'],
+    examples: ['Refund part of invoice INV-1234', 'INV-2002 결제를 환불해 주세요'],
+    extract: readRefund,
+  })
+  async createRefund(request: RefundRequest, ctx: Context): Promise<Refund> {
+    const order = { ...request, key: ctx.idempotencyKey ?? ctx.runId, madeBy: ctx.principal.id };
+    let result = this.ledger.refund({ ...order, accepted: [] });
+    // The ledger may change while a person decides, so it checks again after each answer.
+    while (result.warnings) {
+      const question = wording(request.language).confirm(request.invoiceId, request.amount);
+      const confirmed = await ctx.confirm([question, ...result.warnings].join(' '));
+      if (!confirmed) throw new PublicError('The refund was declined', { code: 'declined' });
+      result = this.ledger.refund({ ...order, accepted: result.warnings });
+    }
+    await ctx.notify.resourceUpdated(`billing://invoices/${encodeURIComponent(request.invoiceId)}`);
+    return result.refund;
+  }
+
+  @Tool({
+    description: "Add up a month's invoices and list the unusual ones",
+    input: Period,
+    output: MonthEnd,
+    readOnly: true,
+    task: true,
+    resumable: true,
+  })
+  async monthEndReport({ month }: Period, ctx: Context): Promise<MonthEnd> {
+    const ids = this.ledger.idsIn(month);
+    const report: MonthEnd = { month, invoices: ids.length, billed: 0, paid: 0, refunded: 0, unusual: [] };
+    for (const [index, invoiceId] of ids.entries()) {
+      await nextTurn(undefined, { signal: ctx.signal }); // Lets other calls in, and stops on a cancellation.
+      const invoice = this.ledger.invoice(invoiceId)!;
+      report.billed += invoice.total;
+      report.paid += invoice.paid;
+      report.refunded += invoice.refunded;
+      const findings = findingsOf(invoice);
+      if (findings.length > 0) report.unusual.push({ invoiceId, findings });
+      ctx.progress(index + 1, ids.length);
+    }
+    return report;
+  }
+
+  @Skill({
+    id: 'invoice-lookup',
+    name: 'Invoice review',
+    description: "Finds a customer's invoices and points out unusual items",
+    tags: ['billing', 'invoice', 'analysis'],
+    examples: ['Check the March invoice of customer C-5678', '고객 C-1001의 5월 청구서를 보여 주세요'],
+    input: ReviewRequest,
+    extract: readReview,
+    readOnly: true,
+    artifact: 'billing-report',
+  })
+  review({ customerId, month, year, language }: ReviewRequest): string {
+    const invoices = this.ledger.invoicesOf(customerId).filter((invoice) => {
+      const [itsYear, itsMonth] = invoice.month.split('-').map(Number);
+      return itsYear === (year ?? itsYear) && itsMonth === (month ?? itsMonth);
+    });
+    if (invoices.length === 0) throw notFound(`No such invoice for ${customerId}`);
+    const say = wording(language);
+    const lines = (month ? invoices.slice(0, 1) : invoices).map((invoice) => {
+      const period = month ? say.month(invoice.month) : invoice.month;
+      const findings = findingsOf(invoice, language).join('; ') || say.nothingUnusual;
+      return `${customerId}, ${period}: ${findings}. ${say.total(invoice.total)}`;
+    });
+    return lines.join('\n');
+  }
+
+  @Resource('billing://policy', { name: 'billing-policy', description: 'Refund rules', mimeType: 'text/markdown' })
+  policy(): string {
+    return POLICY;
+  }
+
+  @Resource('billing://pricing/2026', { name: 'pricing-table', description: 'Prices', mimeType: 'application/json' })
+  pricing(): typeof PRICES {
+    return PRICES;
+  }
+
+  @Resource('billing://invoices/{id}', { description: 'One invoice', mimeType: 'application/json', output: Invoice })
+  invoice({ id }: { id: string }): Invoice | undefined {
+    return this.ledger.invoice(id);
+  }
+
+  @Prompt({ description: 'Draft a payment reminder', input: Customer })
+  reminder({ customerId }: Customer): string {
+    const unpaid = this.ledger.invoicesOf(customerId).filter(({ paid, total }) => paid < total);
+    if (unpaid.length === 0) throw notFound(`No unpaid invoice for ${customerId}`);
+    const debts = unpaid.map(({ id, month, total, paid }) => `- ${id} (${month}): ${won(total - paid)}`);
+    return [`Write a polite payment reminder to customer ${customerId}, who owes:`, ...debts].join('\n');
+  }
+
+  @Completion({ prompt: 'reminder', argument: 'customerId' })
+  customerIds({ value }: CompletionRequest): string[] {
+    return this.ledger.suggest('customerId', value.toUpperCase());
+  }
+
+  @Completion({ resource: 'billing://invoices/{id}', argument: 'id' })
+  invoiceIds({ value }: CompletionRequest): string[] {
+    return this.ledger.suggest('id', value.toUpperCase());
+  }
+}

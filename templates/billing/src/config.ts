@@ -1,0 +1,69 @@
+import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { z } from 'zod';
+
+/** In the project, since a host starts a stdio server in any folder. */
+const DATA_FOLDER = fileURLToPath(new URL('../data', import.meta.url));
+
+const Url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+const Settings = z.object({
+  PORT: z.coerce.number().pipe(z.int().min(0).max(65_535)).default(3000),
+  HOST: z.string().default('127.0.0.1'),
+  BILLING_DB: z.string().optional(),
+  BILLING_API_KEY: z.string().min(24, 'must have 24 characters or more').optional(),
+  OAUTH_ISSUER: Url.optional(),
+  PUBLIC_URL: Url.optional(),
+  AGENT_URL: Url.optional(),
+  TRUST_PROXY: z.string().optional(),
+});
+
+const NEEDED_IN_PRODUCTION = {
+  BILLING_DB: 'the path of the SQLite file, on a disk that lasts',
+  BILLING_API_KEY: 'a random secret for internal services',
+  OAUTH_ISSUER: 'the URL of your authorization server',
+  PUBLIC_URL: 'the URL at which clients reach this server',
+};
+
+export interface Config {
+  port: number;
+  host: string;
+  /** The SQLite file. */
+  database: string;
+  sampleData: boolean;
+  apiKey: string;
+  /** No key was set, so one was made for this process. */
+  keyIsFresh: boolean;
+  issuer?: string;
+  publicUrl?: string;
+  /** Default: `publicUrl`. */
+  agentUrl?: string;
+  trustProxy?: string[];
+}
+
+/** Throws one error that names every setting that is missing or wrong. An empty variable counts as unset. */
+export function readConfig(variables: NodeJS.ProcessEnv = process.env): Config {
+  const env = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, value?.trim() || undefined]));
+  const production = env.NODE_ENV?.toLowerCase() === 'production';
+  const { data, error } = Settings.safeParse(env);
+  const faults = [
+    ...Object.entries(NEEDED_IN_PRODUCTION)
+      .filter(([name]) => production && !env[name])
+      .map(([name, meaning]) => `${name}: production needs ${meaning}`),
+    ...(error?.issues ?? []).map(({ path, message }) => `${path.join('.')}: ${message}`),
+  ];
+  if (!data || faults.length > 0) throw new Error(['The billing server cannot start:', ...faults].join('\n  '));
+
+  return {
+    port: data.PORT,
+    host: data.HOST,
+    database: resolve(data.BILLING_DB ?? resolve(env.PLACARD_DATA_DIR ?? DATA_FOLDER, 'billing.sqlite')),
+    sampleData: !production,
+    apiKey: data.BILLING_API_KEY ?? randomBytes(24).toString('base64url'),
+    keyIsFresh: !data.BILLING_API_KEY,
+    issuer: data.OAUTH_ISSUER,
+    publicUrl: data.PUBLIC_URL,
+    agentUrl: data.AGENT_URL,
+    trustProxy: data.TRUST_PROXY?.split(/[\s,]+/),
+  };
+}

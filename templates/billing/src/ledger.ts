@@ -1,0 +1,111 @@
+import type Database from 'libsql';
+import { PublicError } from 'placard';
+import { openDatabase } from './database.js';
+import { warningsFor } from './policy.js';
+import type { Invoice, Refund, RefundRequest } from './schemas.js';
+import { won } from './wording.js';
+
+export type NewInvoice = Pick<Invoice, 'id' | 'customerId' | 'month' | 'lines' | 'paid'>;
+
+export interface RefundOrder extends RefundRequest {
+  /** One key makes one refund, however often it is sent. */
+  key: string;
+  madeBy: string;
+  /** The warnings that a person has confirmed. */
+  accepted: readonly string[];
+}
+
+/** The refund, or the warnings that hold it back. */
+export type RefundResult = { refund: Refund; warnings?: never } | { refund?: never; warnings: string[] };
+
+function insert(db: Database.Database, { id, customerId, month, lines, paid }: NewInvoice): void {
+  const total = lines.reduce((sum, { amount }) => sum + amount, 0);
+  const sql = 'insert into invoices (id, customerId, month, lines, total, paid) values (?, ?, ?, ?, ?, ?)';
+  db.prepare(sql).run(id, customerId, month, JSON.stringify(lines), total, paid);
+}
+
+/** Invoices and refunds in SQLite. The file opens at the first use, and several processes may share it. */
+export class Ledger {
+  #opened: Database.Database | undefined;
+
+  /** `seed` goes only into a ledger that does not exist yet. */
+  constructor(
+    private readonly path: string,
+    private readonly seed: readonly NewInvoice[] = [],
+  ) {}
+
+  get #db(): Database.Database {
+    return (this.#opened ??= openDatabase(this.path, (db) => this.seed.forEach((invoice) => insert(db, invoice))));
+  }
+
+  add(invoice: NewInvoice): void {
+    insert(this.#db, invoice);
+  }
+
+  invoice(id: string): Invoice | undefined {
+    return this.#invoices('id = ?', id)[0];
+  }
+
+  /** Newest first. */
+  invoicesOf(customerId: string): Invoice[] {
+    return this.#invoices('customerId = ? order by month desc', customerId);
+  }
+
+  idsIn(month: string): string[] {
+    return this.#all<Invoice>('select id from invoices where month = ? order by id', month).map(({ id }) => id);
+  }
+
+  /** Up to 100 values of a column that start with `prefix`. */
+  suggest(column: 'id' | 'customerId', prefix: string): string[] {
+    const sql = `select distinct ${column} as value from invoices where ${column} between ? and ? order by 1 limit 100`;
+    return this.#all<{ value: string }>(sql, prefix, `${prefix}\u{10FFFF}`).map(({ value }) => value);
+  }
+
+  /** Checks and writes under SQLite's write lock, so no other call or process can come between the two. */
+  refund(order: RefundOrder): RefundResult {
+    return this.#db.transaction(() => this.#refund(order)).immediate();
+  }
+
+  close(): void {
+    this.#opened?.close();
+    this.#opened = undefined;
+  }
+
+  #refund(order: RefundOrder): RefundResult {
+    const { key, invoiceId, amount, reason = null, madeBy, accepted } = order;
+    const [made] = this.#refunds('key = ?', key);
+    if (made?.invoiceId === invoiceId && made.amount === amount) return { refund: made };
+    if (made) throw new PublicError(`This requestId already made another refund, ${made.id}`, { code: 'key_reused' });
+
+    const invoice = this.invoice(invoiceId);
+    if (!invoice) throw new PublicError(`No invoice ${invoiceId}`, { code: 'not_found' });
+    const refundable = invoice.paid - invoice.refunded;
+    if (amount > refundable) {
+      const message = `Only ${won(refundable)} of ${invoiceId} can be refunded`;
+      throw new PublicError(message, { code: 'exceeds_paid', details: { refundable } });
+    }
+    const warnings = warningsFor(order, this.#refunds('invoiceId = ? order by number', invoiceId));
+    if (!warnings.every((warning) => accepted.includes(warning))) return { warnings };
+
+    this.#db.prepare('update invoices set refunded = refunded + ? where id = ?').run(amount, invoiceId);
+    this.#db
+      .prepare('insert into refunds (key, invoiceId, amount, reason, madeBy, createdAt) values (?, ?, ?, ?, ?, ?)')
+      .run(key, invoiceId, amount, reason, madeBy, new Date().toISOString());
+    return { refund: this.#refunds('key = ?', key)[0]! };
+  }
+
+  #invoices(where: string, value: string): Invoice[] {
+    const sql = `select *, 'KRW' as currency from invoices where ${where}`;
+    const rows = this.#all<Omit<Invoice, 'lines'> & { lines: string }>(sql, value);
+    return rows.map((row) => ({ ...row, lines: JSON.parse(row.lines) as Invoice['lines'] }));
+  }
+
+  #refunds(where: string, value: string): Refund[] {
+    const columns = "'REF-' || number as id, invoiceId, amount, 'KRW' as currency, createdAt";
+    return this.#all<Refund>(`select ${columns} from refunds where ${where}`, value);
+  }
+
+  #all<Row>(sql: string, ...values: string[]): Row[] {
+    return this.#db.prepare(sql).all(values) as Row[];
+  }
+}

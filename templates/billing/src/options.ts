@@ -1,0 +1,50 @@
+import { apiKey, oauth2, type AppOptions, type Authenticator } from 'placard';
+import { Billing } from './billing.js';
+import type { Config } from './config.js';
+import { Ledger } from './ledger.js';
+import { SAMPLE_INVOICES } from './sample-data.js';
+
+const SCOPES = { 'billing:read': 'Read invoices', 'billing:write': 'Make refunds and change invoices' };
+export const ALL_SCOPES = Object.keys(SCOPES);
+
+function tokens(issuer: string | undefined): Authenticator {
+  if (issuer) return oauth2({ issuer, scopes: SCOPES, initialScopes: ['billing:read'] });
+  // Until OAUTH_ISSUER is set, the cards show an example, and every token is refused.
+  const example = oauth2({
+    issuer: 'https://auth.example.com',
+    authorizationUrl: 'https://auth.example.com/authorize',
+    tokenUrl: 'https://auth.example.com/token',
+    scopes: SCOPES,
+  });
+  return { name: example.name, scheme: example.scheme, authenticate: () => undefined };
+}
+
+/** What `createApp` and the test harness take. */
+export function billingOptions(
+  config: Config,
+  ledger: Ledger = new Ledger(config.database, config.sampleData ? SAMPLE_INVOICES : []),
+): AppOptions<Billing[]> {
+  return {
+    name: 'billing-mcp',
+    version: '2.1.0',
+    description: 'Look up invoices and make refunds',
+    instructions: 'Amounts are in whole won. Read billing://policy before a refund, and give each refund a requestId.',
+    homepage: 'https://internal.example.com/billing-mcp',
+    contacts: [{ name: 'billing-team', email: 'billing@example.com' }],
+    services: [new Billing(ledger)],
+    auth: [
+      tokens(config.issuer),
+      apiKey({
+        header: 'X-API-Key',
+        description: 'For calls between internal services',
+        keys: { [config.apiKey]: { id: 'internal', scopes: ALL_SCOPES } },
+      }),
+    ],
+    impliedScopes: { 'billing:write': ['billing:read'] },
+    rateLimit: { requestsPerMinute: 120 },
+    publicUrl: config.publicUrl,
+    trustProxy: config.trustProxy,
+    // Tasks and request ids share the ledger's file, so that neither is lost or restored without the other.
+    store: config.database,
+  };
+}

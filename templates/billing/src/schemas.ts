@@ -1,0 +1,68 @@
+import { z } from 'zod';
+
+/** Money is counted in whole minor units, so that sums are exact. The won has no smaller unit. */
+const Won = z.int().nonnegative();
+const Id = z.string().min(1).max(64);
+const Month = z
+  .string()
+  .regex(/^\d{4}-\d{2}$/)
+  .refine((month) => /-(0[1-9]|1[0-2])$/.test(month), 'Expected a month from 01 to 12')
+  .describe('YYYY-MM');
+
+export const Language = z.enum(['en', 'ko']);
+export type Language = z.infer<typeof Language>;
+
+export const Customer = z.object({ customerId: Id.describe('Such as C-5678') });
+export type Customer = z.infer<typeof Customer>;
+
+export const InvoiceQuery = Customer.extend({ month: Month.optional().describe('YYYY-MM. Default: the latest') });
+export type InvoiceQuery = z.infer<typeof InvoiceQuery>;
+
+export const Invoice = z.object({
+  id: Id,
+  customerId: Id,
+  month: Month,
+  currency: z.literal('KRW'),
+  lines: z.array(z.object({ description: z.string(), amount: Won })),
+  total: Won,
+  paid: Won,
+  refunded: Won,
+});
+export type Invoice = z.infer<typeof Invoice>;
+
+export const RefundRequest = z.object({
+  invoiceId: Id.describe('Such as INV-1234'),
+  amount: z.number().positive().refine(Number.isSafeInteger, 'Expected whole won').describe('In whole won'),
+  reason: z.string().max(500).optional(),
+  requestId: z.string().min(1).max(200).optional().describe('New for each refund, and the same when you retry it'),
+  language: Language.optional().describe('Of the confirmation. Default: en'),
+});
+export type RefundRequest = z.infer<typeof RefundRequest>;
+
+export const Refund = z.object({
+  id: Id,
+  invoiceId: Id,
+  amount: Won,
+  currency: z.literal('KRW'),
+  createdAt: z.iso.datetime(),
+});
+export type Refund = z.infer<typeof Refund>;
+
+export const ReviewRequest = Customer.extend({
+  month: z.int().min(1).max(12).optional().describe('Without a year, the latest such month'),
+  year: z.int().optional(),
+  language: Language.optional().describe('Of the report. Default: en'),
+});
+export type ReviewRequest = z.infer<typeof ReviewRequest>;
+
+export const Period = z.object({ month: Month });
+export type Period = z.infer<typeof Period>;
+
+export const MonthEnd = Period.extend({
+  invoices: z.int(),
+  billed: Won,
+  paid: Won,
+  refunded: Won,
+  unusual: z.array(z.object({ invoiceId: Id, findings: z.array(z.string()) })),
+});
+export type MonthEnd = z.infer<typeof MonthEnd>;
