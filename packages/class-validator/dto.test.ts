@@ -5,6 +5,7 @@ import {
   IsEnum,
   IsIBAN,
   IsInt,
+  IsNotEmpty,
   IsOptional,
   IsPositive,
   IsString,
@@ -16,7 +17,7 @@ import {
   ValidateNested,
 } from 'class-validator';
 import { expect, test, vi } from 'vitest';
-import { compileInput, compileOutput } from '../core/schema/index.js';
+import { compileInput, compileOutput, schemaFromParameter } from '../core/schema/index.js';
 import { dto } from './index.js';
 
 const parse = async (type: new () => object, json: unknown): Promise<any> => compileInput(dto(type)).parse(json);
@@ -141,4 +142,38 @@ test('no empty schema is published', () => {
   expect(() => properties(Outer)).toThrow(
     expect.objectContaining({ code: 'NO_TYPE_METADATA', mend: expect.stringContaining('@Type') }),
   );
+});
+
+// `Reflect.metadata` is the call that emitDecoratorMetadata writes.
+test("a field's declared type fills in what its rules leave open", async () => {
+  class Owner {
+    @IsString() name!: string;
+  }
+  class Account {
+    @IsNotEmpty() @Reflect.metadata('design:type', String) id!: string;
+    @IsOptional() @Reflect.metadata('design:type', Date) closed?: Date;
+    @ValidateNested() @Reflect.metadata('design:type', Owner) owner!: Owner;
+  }
+  expect(properties(Account).id).toEqual({ type: 'string', minLength: 1 });
+  expect(await fields(Account, { id: 5, closed: 'soon', owner: {} })).toEqual(['closed', 'id', 'owner.name']);
+  expect((await parse(Account, { id: 'a', closed: '2026-03-01', owner: { name: 'n' } })).value.closed).toBeInstanceOf(
+    Date,
+  );
+});
+
+test('a parameter whose type is no DTO is refused', () => {
+  class Bare {}
+  class Service {
+    @Reflect.metadata('design:paramtypes', [Bare]) bare(request: Bare) {
+      return request;
+    }
+    @Reflect.metadata('design:paramtypes', [Object]) erased(request: object) {
+      return request;
+    }
+  }
+  expect(() => schemaFromParameter(Service.prototype, 'bare', 'tool')).toThrow(
+    'Bare, has no class-validator decorators',
+  );
+  expect(() => schemaFromParameter(Service.prototype, 'erased', 'tool')).toThrow('import type');
+  expect(schemaFromParameter(Service.prototype, 'erased', 'skill')).toBeUndefined();
 });

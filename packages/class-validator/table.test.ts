@@ -1,5 +1,12 @@
+import { describe } from 'vitest';
+import { throughServer } from '../../test/support/schema-route.js';
 import { agreementWithAjv, tableOfCases } from '../core/schema/fixtures/table.js';
 import { schemas } from './fixtures/schemas.js';
 
-tableOfCases(schemas);
+describe('through the codecs', () => {
+  tableOfCases(schemas);
+});
+describe('through a server', () => {
+  tableOfCases(schemas, throughServer);
+});
 agreementWithAjv(schemas);

@@ -3,9 +3,18 @@ import { type } from 'arktype';
 import * as v from 'valibot';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
+import { z as olderZod } from 'zod-4.0';
 import { z as z3 } from 'zod/v3';
 import { ajvCheck } from './fixtures/table.js';
-import { compileInput, compileOutput, describeIssues, enumValues, SchemaError, type Schema } from './index.js';
+import {
+  compileInput,
+  compileOutput,
+  compileValue,
+  describeIssues,
+  enumValues,
+  SchemaError,
+  type Schema,
+} from './index.js';
 
 const ISO = '2026-03-01T09:00:00.000Z';
 const parse = (schema: Schema, json: unknown, fromText = false): any => compileInput(schema, { fromText }).parse(json);
@@ -66,6 +75,14 @@ describe('what is published', () => {
       type: 'object',
       properties: { a: node, b: node },
       required: ['a', 'b'],
+    });
+  });
+
+  test('so do those of an older copy of zod', () => {
+    const region = olderZod.string().meta({ 'x-mcp-header': 'Region' });
+    expect(published(olderZod.object({ region })).properties.region).toEqual({
+      type: 'string',
+      'x-mcp-header': 'Region',
     });
   });
 
@@ -151,6 +168,10 @@ describe('arguments', () => {
     expect(parse(schema, { dates: { a: '2026-03-01T18:00+09:00', b: '2026-03-01' }, n: 12 })).toEqual({
       value: { dates: { a: new Date(ISO), b: new Date('2026-03-01T00:00:00Z') }, n: 12n },
     });
+  });
+
+  test('a value that is no set of arguments may be null', () => {
+    expect(compileValue(z.date().nullable()).parse(null)).toEqual({ value: null });
   });
 
   test('coercion does not let a rounded number become a bigint', () => {

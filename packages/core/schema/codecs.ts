@@ -24,7 +24,7 @@ export function compileInput(schema: Schema, { fromText = false }: { fromText?: 
 
 /** The codec for a value that is never published, and so need not be an object. */
 export function compileValue(schema: Schema): InputCodec {
-  return cached(codecs.value, schema, (adapter) => inputCodec(adapter, false, (root) => root));
+  return cached(codecs.value, schema, (adapter) => inputCodec(adapter, false, false));
 }
 
 /** The codec for a handler's `output`. */
@@ -38,19 +38,21 @@ function cached<T>(cache: WeakMap<Schema, T>, schema: Schema, compile: (adapter:
   return codec;
 }
 
-function inputCodec(adapter: Adapter, fromText: boolean, publish = withObjectRoot): InputCodec {
+function inputCodec(adapter: Adapter, fromText: boolean, isArguments = true): InputCodec {
+  const filled = (json: unknown): unknown => (isArguments ? (json ?? {}) : json);
   const described = describe(adapter, 'input', 'input');
-  if (adapter.opaque) return { jsonSchema: described, parse: (json) => ({ value: json ?? {} }) };
+  if (adapter.opaque) return { jsonSchema: described, parse: (json) => ({ value: filled(json) }) };
   const read = lazyWalk(() => described, {
     convert: (shape) => conversionFor(shape, fromText),
     drops: (form) => !adapter.strips && !form.closed,
   });
+  const published = withoutMarks(described);
   return {
-    jsonSchema: publish(withoutMarks(described), adapter.authored === true),
+    jsonSchema: isArguments ? withObjectRoot(published, adapter.authored === true) : published,
     parse(json: unknown): MaybePromise<Checked<unknown>> {
       const problems: Problem[] = [];
       try {
-        const verdict = adapter.validate(read(json ?? {}, problems, 0), 'input');
+        const verdict = adapter.validate(read(filled(json), problems, 0), 'input');
         return verdict instanceof Promise
           ? verdict.then((late) => checked(late, problems))
           : checked(verdict, problems);
@@ -77,7 +79,7 @@ function outputCodec(adapter: Adapter): OutputCodec {
     if (verdict.issues) return { issues: fieldIssues(verdict.issues) };
     isJson ??= !someNode(described, (node) => !adapter.yieldsJson?.(node));
     try {
-      return { value: isJson ? (verdict.value as Json) : toJson(project(verdict.value, [], 0)) };
+      return { value: isJson ? ((verdict.value ?? null) as Json) : toJson(project(verdict.value, [], 0)) };
     } catch (error) {
       return notJson(error);
     }

@@ -13,7 +13,7 @@ export function adapterFor(schema: Schema): Adapter {
     const mend =
       typeof schema === 'function'
         ? "For a class-validator class, write dto(TheClass), from 'placard/class-validator'."
-        : 'Pass a schema such as z.object({ … }), or wrap plain JSON Schema in jsonSchema(…). zod must be 3.24 or later.';
+        : 'Pass a schema such as z.object({ … }), or wrap plain JSON Schema in jsonSchema(…). zod must be 3.25 or later.';
     throw new SchemaError('INVALID_SCHEMA', 'the schema is not a Standard Schema', mend);
   }
   if (ADAPTER in schema) return schema[ADAPTER] as Adapter;

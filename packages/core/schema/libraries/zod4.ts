@@ -39,8 +39,11 @@ function describe(schema: zod.$ZodType, side: Side): JsonSchema {
   } as const;
   // The schema's own copy of zod knows it best. zod/mini, and zod before 4.2, bring no converter.
   const own = (schema['~standard'] as Partial<StandardJSONSchemaV1.Props>).jsonSchema;
-  const json = own?.[side]({ target: 'draft-2020-12', libraryOptions });
-  return (json ?? zod.toJSONSchema(schema, { ...libraryOptions, io: side })) as JsonSchema;
+  if (own) return own[side]({ target: 'draft-2020-12', libraryOptions }) as JsonSchema;
+  // An older copy keeps descriptions in a registry of its own, which its schemas read with `meta()`.
+  const get = (part: zod.$ZodType & { meta?(): object }): unknown => part.meta?.() ?? zod.globalRegistry.get(part);
+  const metadata = Object.assign(zod.registry<Record<string, unknown>>(), { get });
+  return zod.toJSONSchema(schema, { ...libraryOptions, io: side, metadata }) as JsonSchema;
 }
 
 function mark(schema: zod.$ZodTypes, json: JsonObject, side: Side): void {
@@ -59,9 +62,6 @@ function mark(schema: zod.$ZodTypes, json: JsonObject, side: Side): void {
     for (const check of [schema, ...(def.checks ?? [])])
       dropFlaggedPattern(json, (check._zod.def as { pattern?: RegExp }).pattern);
   }
-  // Before 4.1.13, each copy of zod kept descriptions in a registry of its own.
-  const description = (schema as { description?: string }).description;
-  if (description !== undefined) json.description = description;
 }
 
 /** An optional field may hold `undefined`, and a node without a type anything at all. */
