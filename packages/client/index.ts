@@ -25,3 +25,5 @@ export type { ServerEntry } from './manager/entry.js';
 export { McpServerManager } from './manager/manager.js';
 export type { ManagerOptions } from './manager/manager.js';
 export type { ServerStatus } from './manager/supervised.js';
+export { mount } from './mount/mount.js';
+export type { MountOptions } from './mount/mount.js';

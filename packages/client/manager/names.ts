@@ -10,9 +10,18 @@ const DIGEST = /-[0-9a-f]{8}$/;
 
 /** `server__item`. It depends on these two names alone, so it stays the same when other servers come and go. */
 export function mergedName(server: string, item: string): string {
-  // The server's part has no `__` and no `_` at its end, so the first `__` divides the name.
-  const prefix = `${fitted(server, PLAIN_SERVER, MAX_SERVER)}__`;
+  const prefix = serverPrefix(server);
   return prefix + fitted(item, PLAIN_ITEM, MAX_NAME - prefix.length);
+}
+
+/** The server's part has no `__` and no `_` at its end, so the first `__` divides a merged name. */
+export function serverPrefix(server: string): string {
+  return `${fitted(server, PLAIN_SERVER, MAX_SERVER)}__`;
+}
+
+/** A name as it is, unless a server of ours could not publish it. */
+export function publishableName(item: string): string {
+  return fitted(item, /^[\w.-]+$/, 100);
 }
 
 function fitted(name: string, plain: RegExp, room: number): string {

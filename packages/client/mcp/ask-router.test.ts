@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { RELATED_TASK_META_KEY } from '@modelcontextprotocol/client';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { serverLog } from '../fixtures/files.js';
 import { connect, everythingOverHttp, gate, scripted, textOf } from '../fixtures/servers.js';
 import type { ElicitHandler, McpToolset } from '../index.js';
+import { Deadline } from '../waiting.js';
+import { AskRouter } from './ask-router.js';
 
 function user(name: string, ready: Promise<void> = Promise.resolve()) {
   const asked: string[] = [];
@@ -96,6 +99,18 @@ test('with no handler an ask is dismissed, and the shared handler takes no turns
   await expect.poll(() => shared.asked).toEqual(['1', '2']);
   answer.open();
   expect((await Promise.all(calls)).map(textOf)).toEqual(['shared', 'shared']);
+});
+
+test("a task's early ask waits for the task's owner", async () => {
+  const [operator, owner] = [user('operator'), user('owner')];
+  const router = new AskRouter(false, operator.onElicit);
+  const requestedSchema = { type: 'object' as const, properties: {} };
+  const _meta = { [RELATED_TASK_META_KEY]: { taskId: 't' } };
+  const answer = router.route({ message: '?', requestedSchema, _meta }, new AbortController().signal);
+  const deadline = new Deadline(60_000, () => new Error('late'));
+  await router.during({ ...owner, deadline, topic: 'tasks/result', taskId: 't' }, () => answer);
+  deadline.end();
+  expect([operator.asked, owner.asked]).toEqual([[], ['?']]);
 });
 
 test('whatever the mix of calls and cancellations, nobody gets the ask of another', async () => {

@@ -85,6 +85,7 @@ export class AskRouter {
     call.deadline.signal.throwIfAborted();
     call.deadline.touch();
     this.#inFlight.add(call);
+    if (call.taskId) this.#events.emit('change');
     try {
       const result = await (this.hasStreams ? streamOwner.run(call, send) : send());
       // An error may have come before the point where the tool asks.
@@ -101,9 +102,27 @@ export class AskRouter {
     }
   }
 
+  /** A task may ask before its owner has come for the result. */
+  async #waiterFor(taskId: string, withdrawn: AbortSignal): Promise<Asker> {
+    const hold = new Deadline(HOLD_MS, inDoubt, withdrawn);
+    try {
+      for (;;) {
+        const waiter = [...this.#inFlight].find((call) => call.taskId === taskId);
+        if (waiter) return waiter;
+        await this.#nextChange(hold);
+      }
+    } finally {
+      hold.end();
+    }
+  }
+
+  #nextChange({ signal }: Deadline): Promise<unknown> {
+    return abortable(once(this.#events, 'change', { signal }), signal);
+  }
+
   /** Calls that share one handler, of which one caused the ask; none if the server asks of its own accord. */
   async #callsBehind(taskId: string | undefined, withdrawn: AbortSignal): Promise<Asker[]> {
-    if (taskId !== undefined) return [...this.#inFlight].filter((call) => call.taskId === taskId).slice(0, 1);
+    if (taskId !== undefined) return [await this.#waiterFor(taskId, withdrawn)];
     const owner = this.hasStreams ? streamOwner.getStore() : undefined;
     if (owner && this.#inFlight.has(owner)) return [owner];
     if (owner) throw new Error('The call that this request belongs to has ended');
@@ -126,7 +145,7 @@ export class AskRouter {
         }
         // As many asks as calls: each waits for an answer, so none will end.
         if (this.#held.size >= live.length) for (const held of this.#held) held.expire();
-        await abortable(once(this.#events, 'change', { signal: hold.signal }), hold.signal);
+        await this.#nextChange(hold);
       }
     } finally {
       hold.end();

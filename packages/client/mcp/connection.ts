@@ -19,6 +19,7 @@ export class Connection {
   readonly #links = new Set<Link>();
   readonly #closing = new AbortController();
   #next: Promise<Link> | undefined;
+  /** Set while the next attempt has not begun. */
   #skipWait: (() => void) | undefined;
   #setbacks = 0;
   readonly #era: ToolsetSettings['era'];
@@ -34,10 +35,13 @@ export class Connection {
   }
 
   async link(): Promise<Link> {
+    const isChild = this.target.kind === 'child';
+    // An attempt that began before this request may have found the server still down.
+    if (!isChild && this.state === 'down' && !this.#skipWait) await this.#next?.catch(() => {});
     this.#closing.signal.throwIfAborted();
     if (this.current) return this.current;
     // A request may try a URL at once, but must not start a failing program faster than the backoff does.
-    if (this.target.kind !== 'child') this.#skipWait?.();
+    if (!isChild) this.#skipWait?.();
     else if (this.state === 'down') throw this.error;
     return this.#next ?? this.#schedule(0);
   }
@@ -59,6 +63,7 @@ export class Connection {
           resolve();
         };
       });
+      this.#skipWait = undefined;
       try {
         return this.#adopt(await this.#open());
       } catch (error) {

@@ -1,5 +1,10 @@
 import { Client, SdkError, SdkErrorCode, SdkHttpError, UnauthorizedError } from '@modelcontextprotocol/client';
-import type { ClientCapabilities, SubscriptionFilter, Transport } from '@modelcontextprotocol/client';
+import type {
+  ClientCapabilities,
+  jsonSchemaValidator,
+  SubscriptionFilter,
+  Transport,
+} from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { silentLogger } from '../../core/logger.js';
 import { networkError, RemoteError, statusError } from '../errors.js';
@@ -13,6 +18,10 @@ import type { Target } from './target.js';
 
 const NEGOTIATION = { auto: 'auto', '2025': 'legacy', '2026': { pin: '2026-07-28' } } as const;
 const GOODBYE_MS = 1000;
+/** The SDK would drop a result that does not fit its schema, and report that as bad arguments, though the tool ran. */
+const UNCHECKED: jsonSchemaValidator = {
+  getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
+};
 
 export function capabilitiesFor(canElicit: boolean, canSample: boolean): ClientCapabilities {
   return { ...(canElicit && { elicitation: { form: {}, url: {} } }), ...(canSample && { sampling: {} }) };
@@ -44,6 +53,7 @@ export class Link {
     this.client = new Client(settings.clientInfo ?? { name: 'placard-client', version: '1.0.0' }, {
       capabilities: capabilitiesFor(onElicit !== false, onSample !== undefined),
       extensions: [this.tasks],
+      jsonSchemaValidator: UNCHECKED,
       listMaxPages: settings.maxPages,
       logger: { debug, warn: (...parts) => logger.warn({ server: target.label }, parts.join(' ')) },
       versionNegotiation: {

@@ -76,8 +76,8 @@ export interface CallOptions {
   signal?: AbortSignal;
   timeoutMs?: number;
   onProgress?: (progress: Progress) => void;
-  /** Gets the asks of this call, and of no other, instead of the toolset's handler. */
-  onElicit?: ElicitHandler;
+  /** Gets the asks of this call, and of no other, instead of the toolset's handler. `false` refuses them. */
+  onElicit?: ElicitHandler | false;
   /** Names the user behind `onElicit`, so that a call they cancelled does not stand in the way of their next ask. */
   user?: string;
 }

@@ -27,7 +27,11 @@ interface RequestKind {
 }
 
 export function handlersOf({ settings }: Connection, options: CallOptions): Handlers {
-  return { onElicit: options.onElicit ?? (settings.onElicit || undefined), onSample: settings.onSample };
+  return { onElicit: (options.onElicit ?? settings.onElicit) || undefined, onSample: settings.onSample };
+}
+
+function refuseAsk(): never {
+  throw new Error('The user of this call cannot be asked');
 }
 
 /** Sends one request. It is sent once more if the server never read it, or if it was cut off and is repeatable. */
@@ -37,7 +41,8 @@ export async function request<T>(
   options: CallOptions,
   send: (link: Link, options: RequestOptions) => Promise<T>,
 ): Promise<T> {
-  const { timeoutMs = connection.settings.timeoutMs ?? DEFAULT_TIMEOUT_MS, onProgress, onElicit, user } = options;
+  const { timeoutMs = connection.settings.timeoutMs ?? DEFAULT_TIMEOUT_MS, onProgress, user } = options;
+  const onElicit = options.onElicit === false ? refuseAsk : options.onElicit;
   let sent = false;
   let cutOff: RemoteError | undefined;
   const late = (): Error =>

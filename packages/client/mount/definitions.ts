@@ -1,0 +1,123 @@
+import type { Prompt, Resource, ResourceTemplateType, Tool } from '@modelcontextprotocol/client';
+import type { Unchecked } from '../../core/hooks.js';
+import { isRecord } from '../../core/json.js';
+import type { CompletionRequest, RunOptions } from '../../core/options.js';
+import { opaqueSchema } from '../../core/schema/index.js';
+import type { Definition } from '../../core/source.js';
+import { parseTemplate, TemplateError } from '../../core/uri/index.js';
+import type { UriTemplate } from '../../core/uri/index.js';
+import { forward, relayed } from './forward.js';
+import type { Upstream } from './upstream.js';
+import type { Watches } from './watches.js';
+
+/** What a mount may add to one item. A call that went upstream cannot be resumed. */
+export type ItemOptions = Omit<RunOptions, 'resumable'>;
+
+type Item = Tool | Prompt | Resource | ResourceTemplateType;
+
+function described(upstream: Upstream, { name, title, description, icons, _meta }: Item): object {
+  return { name: upstream.name(name), title, description, icons, _meta };
+}
+
+export function toolDefinitions(upstream: Upstream, tool: Tool, own: ItemOptions): Definition[] {
+  const { _meta, outputSchema } = tool;
+  const view = isRecord(_meta?.ui) ? _meta.ui : undefined;
+  const options = {
+    ...own,
+    ...described(upstream, tool),
+    ...(typeof view?.resourceUri === 'string' && {
+      _meta: { ..._meta, ui: { ...view, resourceUri: upstream.uri(view.resourceUri) } },
+    }),
+    annotations: tool.annotations,
+    input: opaqueSchema(tool.inputSchema),
+    output: outputSchema && opaqueSchema(outputSchema),
+    task: tool.execution?.taskSupport === 'required' || undefined,
+  };
+  const invoke: Definition['invoke'] = async (_source, args, ctx) => {
+    const result = await forward(ctx, (call) => upstream.toolset.callTool(tool.name, args, call));
+    const { content, structuredContent, isError } = result;
+    return relayed(
+      { content: content.map((block) => upstream.block(block)), structuredContent, isError },
+      result._meta,
+    );
+  };
+  return [{ method: upstream.name(tool.name), declarations: [{ kind: 'tool', options }], invoke }];
+}
+
+export function promptDefinitions(upstream: Upstream, prompt: Prompt, own: ItemOptions): Definition[] {
+  const name = upstream.name(prompt.name);
+  const fields = prompt.arguments ?? [];
+  const input = opaqueSchema({
+    type: 'object',
+    properties: Object.fromEntries(
+      fields.map(({ name: field, description }) => [field, { type: 'string', ...(description && { description }) }]),
+    ),
+    required: fields.filter(({ required }) => required).map((field) => field.name),
+  });
+  const invoke: Definition['invoke'] = async (_source, args, ctx) => {
+    const result = await forward(ctx, (call) => upstream.toolset.getPrompt(prompt.name, args, call));
+    const messages = result.messages.map(({ role, content }) => ({ role, content: upstream.block(content) }));
+    return relayed({ description: result.description, messages }, result._meta);
+  };
+  const options = { ...own, ...described(upstream, prompt), input };
+  return [
+    { method: `prompt ${name}`, declarations: [{ kind: 'prompt', options }], invoke },
+    ...completions(
+      upstream,
+      { prompt: name },
+      { prompt: prompt.name },
+      fields.map((field) => field.name),
+    ),
+  ];
+}
+
+export function resourceDefinitions(
+  upstream: Upstream,
+  item: Resource | ResourceTemplateType,
+  own: ItemOptions,
+  watches: Watches,
+): Definition[] {
+  const theirs = 'uri' in item ? item.uri : item.uriTemplate;
+  const uri = upstream.uri(theirs);
+  const template = 'uri' in item ? undefined : parsed(theirs);
+  // Built from the checked variables, so that what is read is what the guards saw.
+  const theirsFor = (variables: Unchecked): string => template?.expand(variables) ?? theirs;
+  const watch: Definition['watch'] = (variables) => watches.add(upstream.server, theirsFor(variables));
+  const invoke: Definition['invoke'] = async (_source, variables, ctx) => {
+    const wanted = theirsFor(variables);
+    const result = await forward(ctx, (call) => upstream.toolset.readResource(wanted, call), upstream.uri(wanted));
+    return relayed(
+      { contents: result.contents.map((part) => ({ ...part, uri: upstream.uri(part.uri) })) },
+      result._meta,
+    );
+  };
+  const { mimeType, annotations } = item;
+  // A resource's name is free text, such as a file's name.
+  const options = { ...own, ...described(upstream, item), name: item.name, mimeType, annotations };
+  return [
+    { method: uri, declarations: [{ kind: 'resource', uri, options }], invoke, watch },
+    ...completions(upstream, { resource: uri }, { resource: theirs }, template?.variables ?? []),
+  ];
+}
+
+type Reference = { prompt: string } | { resource: string };
+
+function completions(upstream: Upstream, ours: Reference, theirs: Reference, names: readonly string[]): Definition[] {
+  if (!upstream.toolset.server?.capabilities.completions) return [];
+  return names.map((argument) => ({
+    method: `completion of ${argument} in ${Object.values(ours)[0]}`,
+    declarations: [{ kind: 'completion', options: { ...ours, argument } }],
+    invoke: async (_source, typed: CompletionRequest, ctx) =>
+      (await forward(ctx, (call) => upstream.toolset.complete({ ...theirs, ...typed, argument }, call))).values,
+  }));
+}
+
+/** The app reports a template that it cannot take, and leaves it out. */
+function parsed(template: string): UriTemplate | undefined {
+  try {
+    return parseTemplate(template);
+  } catch (error) {
+    if (error instanceof TemplateError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,64 @@
+import { INVALID_PARAMS, MissingRequiredClientCapabilityError, ProtocolError } from '@modelcontextprotocol/client';
+import type { ElicitResult } from '@modelcontextprotocol/client';
+import { rawResult } from '../../core/content.js';
+import type { RawResult } from '../../core/content.js';
+import type { Context } from '../../core/context.js';
+import { Refusal } from '../../core/errors.js';
+import type { JsonObject } from '../../core/json.js';
+import { RemoteError } from '../errors.js';
+import type { CallOptions, ElicitHandler } from '../mcp/options.js';
+
+const RESOURCE_NOT_FOUND = -32002;
+
+/**
+ * Makes an upstream request for a caller. Nothing of the caller goes with it: no token, no header and no `_meta`.
+ * `uri` is the published URI of a resource that is read.
+ */
+export async function forward<T>(ctx: Context, send: (options: CallOptions) => Promise<T>, uri?: string): Promise<T> {
+  const { signal, progress, principal } = ctx;
+  const onElicit: ElicitHandler = async ({ _meta, task: _task, ...params }) => {
+    const { action, content } = await ctx.request({ method: 'elicitation/create', params: params as JsonObject });
+    return { action, ...(content && { content }) } as ElicitResult;
+  };
+  try {
+    return await send({
+      signal,
+      onProgress: (report) => progress(report.progress, report.total, report.message),
+      onElicit: ctx.client.capabilities.elicitation ? onElicit : false,
+      user: JSON.stringify([ctx.transport, principal.tenant, principal.id]),
+    });
+  } catch (error) {
+    if (error instanceof RemoteError) ctx.log.warning('A request to a mounted server failed', { err: error });
+    throw refusalFor(error, uri) ?? error;
+  }
+}
+
+/** The given fields and the server's own `_meta`. Its name, cache hints and task ids are about our link to it. */
+export function relayed(fields: object, meta: object | undefined): RawResult {
+  const own = Object.entries(meta ?? {}).filter(([key]) => !key.startsWith('io.modelcontextprotocol/'));
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return rawResult(Object.fromEntries(own.length > 0 ? [...given, ['_meta', Object.fromEntries(own)]] : given));
+}
+
+/** The caller learns neither where the server is, nor the text of its internal errors. */
+function refusalFor(error: unknown, uri: string | undefined): Refusal | undefined {
+  if (error instanceof MissingRequiredClientCapabilityError) {
+    const { requiredCapabilities } = error;
+    if (!requiredCapabilities.elicitation) return undefined;
+    return new Refusal('cannot_ask', 'This call has to ask the client, which cannot be asked', {
+      requiredCapabilities,
+    });
+  }
+  if (error instanceof ProtocolError && (error.code === INVALID_PARAMS || error.code === RESOURCE_NOT_FOUND)) {
+    return uri
+      ? new Refusal('not_found', `Unknown resource: ${uri}`, { uri })
+      : new Refusal('invalid_arguments', error.message);
+  }
+  if (!(error instanceof RemoteError)) return undefined;
+  if (!error.mayHaveRun) return new Refusal('unavailable', 'The server behind this call is not available');
+  if (error.code === 'timeout')
+    return new Refusal('timeout', 'The server behind this call did not answer in time. It may have run.');
+  if (error.code === 'interrupted')
+    return new Refusal('interrupted', 'The server behind this call was lost. It may have run.');
+  return undefined;
+}
