@@ -44,7 +44,7 @@ type Result<R> = Promise<Awaited<R> extends infer T ? (T extends WithContent<inf
 
 type CallOf<Method> = Method extends (...parameters: infer P) => infer R
   ? P extends []
-    ? (args?: Record<string, never>, options?: HarnessCallOptions) => Result<R>
+    ? (args?: object, options?: HarnessCallOptions) => Result<R>
     : {} extends P[0]
       ? (args?: Argument<P[0]>, options?: HarnessCallOptions) => Result<R>
       : (args: Argument<P[0]>, options?: HarnessCallOptions) => Result<R>

@@ -1,0 +1,3 @@
+import { observe } from './behaviour.js';
+
+console.log(JSON.stringify(await observe()));
