@@ -29,7 +29,7 @@ const WEB_URL: Rule = [
   (value) => typeof value === 'string' && /^https?:$/.test(URL.parse(value)?.protocol ?? ''),
 ];
 
-const APP_RULES: Rules = {
+export const APP_RULES: Rules = {
   ...GUARD_RULES,
   name: TEXT,
   version: TEXT,

@@ -54,7 +54,8 @@ export function serveParent(service: McpService, caller: Caller, ended: () => vo
   stdin.on('data', read).on('error', ended);
   stdin.once('end', () => {
     read(Buffer.from('\n'));
-    ended();
+    // The last requests must be admitted before the app stops taking any.
+    setImmediate(ended);
   });
   stdout.on('drain', resume).on('error', () => {
     broken = true;
