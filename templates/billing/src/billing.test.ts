@@ -1,3 +1,4 @@
+import type { Middleware } from 'placard';
 import { harness, type HarnessOptions } from 'placard/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Billing } from './billing.js';
@@ -34,6 +35,13 @@ describe('invoices', () => {
     );
     expect(await call.review({ customerId: 'C-1002' })).toBe('C-1002, 2026-03: ₩150,000 is unpaid. Total ₩350,000');
     await expect(call.review({ customerId: 'C-5678', month: 3, year: 2025 })).rejects.toThrow('No such invoice');
+  });
+
+  test('takes a month with no year as the latest such month', async () => {
+    const { billing, ledger } = setUp();
+    const lines = [{ description: 'Team plan', amount: 300_000 }];
+    ledger.add({ id: 'INV-9000', customerId: 'C-5678', month: '2027-03', lines, paid: 300_000 });
+    expect(await billing.call.review({ customerId: 'C-5678', month: 3 })).toMatch(/^[^\n]*₩300,000$/);
   });
 
   test('adds up a month, with progress', async () => {
@@ -123,6 +131,20 @@ describe('refunds', () => {
     await billing.restart();
     expect([second, await billing.call.createRefund(request)]).toEqual([first, first]);
     expect(refunded()).toBe(10_000);
+  });
+
+  test.each(['r-1', undefined])('reports one that was made just before a crash (requestId: %s)', async (requestId) => {
+    let starts = 0;
+    const hangOnce: Middleware = async (_call, next) => {
+      const result = await next();
+      return ++starts === 1 ? new Promise(() => {}) : result;
+    };
+    const { billing, refunded } = setUp({ middleware: [hangOnce] });
+    const refund = billing.call.createRefund({ ...small, requestId });
+    await expect.poll(() => starts).toBe(1);
+    await billing.restart();
+    expect(await refund).toMatchObject({ id: 'REF-1' });
+    expect([starts, refunded()]).toEqual([2, 10_000]);
   });
 
   test('the ledger knows a requestId after Placard has let it expire', async () => {

@@ -66,11 +66,6 @@ export class Ledger {
     return this.#db.transaction(() => this.#refund(order)).immediate();
   }
 
-  close(): void {
-    this.#opened?.close();
-    this.#opened = undefined;
-  }
-
   #refund(order: RefundOrder): RefundResult {
     const { key, invoiceId, amount, reason = null, madeBy, accepted } = order;
     const [made] = this.#refunds('key = ?', key);

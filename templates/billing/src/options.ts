@@ -1,4 +1,4 @@
-import { apiKey, oauth2, type AppOptions, type Authenticator } from 'placard';
+import { apiKey, oauth2, PublicError, type AppOptions, type Authenticator } from 'placard';
 import { Billing } from './billing.js';
 import type { Config } from './config.js';
 import { Ledger } from './ledger.js';
@@ -17,6 +17,12 @@ function tokens(issuer: string | undefined): Authenticator {
     scopes: SCOPES,
   });
   return { name: example.name, scheme: example.scheme, authenticate: () => undefined };
+}
+
+/** A busy ledger has written nothing. Saying so frees the call's requestId for a retry. */
+function mapError(error: unknown): PublicError | undefined {
+  if (!(error instanceof Error && 'code' in error && error.code === 'SQLITE_BUSY')) return undefined;
+  return new PublicError('The ledger is busy. Try again.', { code: 'busy', retryable: true, cause: error });
 }
 
 /** What `createApp` and the test harness take. */
@@ -42,6 +48,7 @@ export function billingOptions(
     ],
     impliedScopes: { 'billing:write': ['billing:read'] },
     rateLimit: { requestsPerMinute: 120 },
+    mapError,
     publicUrl: config.publicUrl,
     trustProxy: config.trustProxy,
     // Tasks and request ids share the ledger's file, so that neither is lost or restored without the other.

@@ -5,15 +5,15 @@ import type { Language, RefundRequest, ReviewRequest } from './schemas.js';
 const CUSTOMER = /\bC-\d+\b/gi;
 const INVOICE = /\bINV-\d+\b/gi;
 const NUMBER = String.raw`[1-9]\d{0,2}(?:,\d{3}){1,4}|[1-9]\d{0,14}`;
-const AMOUNT = new RegExp(
-  String.raw`(?:₩|KRW) ?(${NUMBER})(?![\d,]* ?[만천])|(${NUMBER}) ?(?:won\b|KRW\b|(만|천)? ?원)`,
-  'i',
-);
+const AMOUNT = new RegExp(String.raw`(?:₩|KRW) ?(${NUMBER})(?!만)|(${NUMBER}) ?(?:won\b|KRW\b|(만|천)? ?원)`, 'i');
 const UNITS: Record<string, number> = { 만: 10_000, 천: 1000 };
 const REASON = /(?:\breason|사유|이유) ?:(.*)/is;
-/** Words that cannot change what an amount means, as "half of", "all but", "not" and "빼고" do. */
-const PLAIN_WORD =
-  /^(?:please|can|could|you|refund|make|issue|an?|the|of|on|for|from|invoice|(?:청구서|결제)?(?:[을를의만]|에서|중)?|(?:환불)?(?:처리)?해?(?:주세요|주십시오|줘|줘요|부탁해요|부탁드립니다)?)$/i;
+/** The sentences whose amount (#) is surely the one to refund from the invoice (@). "Half of #" and "# 빼고" are not. */
+const PLAIN_REQUESTS = [
+  /^(?:can you |could you )?(?:please )?(?:refund|(?:make|issue) a refund of) #(?: (?:of|on|for|from) (?:invoice )?@)?(?: please)?$/i,
+  /^(?:please )?(?:refund )?(?:invoice )?(?:@ )?(?:for )?#(?: please)?$/i,
+  /^(?:청구서 )?(?:@(?: 청구서| 결제)?(?:에서|의| 중)? )?#[을만]?(?: 환불 ?(?:해 ?(?:주세요|줘)|부탁드립니다)?)?$/,
+];
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const MONTH = new RegExp(
   String.raw`\b(?:(?!may (?:i|we|be|have)\b)(${MONTHS.join('|')})\b|(\d\d?) ?월|\d{4}-(\d\d)\b)`,
@@ -36,25 +36,22 @@ function known<T extends object>(fields: T): Partial<T> {
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Partial<T>;
 }
 
-/** An amount counts only if it is in won and the rest of the text says nothing but "refund this". */
 function amountIn(text: string): number | undefined {
   const [written, afterSign, beforeUnit, unit = ''] = AMOUNT.exec(text) ?? [];
   if (!written) return undefined;
-  // The amount must start its word, so that nothing is read from "-5 won" or "1.500 won".
-  const words = text
-    .replace(written, '\0')
-    .replace(/[,.!?]+(?= |$)/g, '')
-    .split(' ');
-  if (!words.every((word) => PLAIN_WORD.test(word.replace(/^\0/, '')))) return undefined;
+  const sentence = text
+    .replace(written, '#')
+    .replace(/[,.!?](?= |$)/g, '')
+    .trim();
+  if (!PLAIN_REQUESTS.some((plain) => plain.test(sentence))) return undefined;
   return Number((afterSign ?? beforeUnit)!.replaceAll(',', '')) * (UNITS[unit] ?? 1);
 }
 
 export function readRefund(message: Pick<SkillMessage, 'text'>): Partial<RefundRequest> {
   const [request = '', reason] = message.text.normalize('NFKC').replace(/\s+/g, ' ').split(REASON);
-  const invoiceId = idIn(request, INVOICE);
   return known({
-    invoiceId,
-    amount: amountIn(invoiceId ? request.replace(INVOICE, ' ') : request),
+    invoiceId: idIn(request, INVOICE),
+    amount: amountIn(request.replace(INVOICE, '@')),
     reason: reason?.trim(),
     language: languageOf(request),
   });
