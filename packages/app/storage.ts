@@ -2,7 +2,7 @@ import { Refusal } from '../core/errors.js';
 import type { Logger } from '../core/logger.js';
 import type { RateLimiter, RateLimiters } from '../core/ports.js';
 import { memoryRateLimiters } from '../core/rate-limiter.js';
-import { openRedis, openStore, StoreError, type Coordination, type Store } from '../store/index.js';
+import { migrateStore, openRedis, openStore, StoreError, type Coordination, type Store } from '../store/index.js';
 import { Lazy } from './lazy.js';
 import type { AppOptions } from './options.js';
 
@@ -11,6 +11,8 @@ export type Peers = Partial<Pick<Store, 'bus' | 'sets' | 'rateLimiters' | 'ping'
 /** An app's store and its link to its other processes, each opened only when something needs it. */
 export class Storage {
   readonly store: Lazy<Store>;
+  /** For `placard migrate`, which must write the format of the Placard that the app runs on. */
+  readonly migrate: () => Promise<string[]>;
   readonly #redis: Lazy<Coordination> | undefined;
   #closed = false;
 
@@ -19,6 +21,7 @@ export class Storage {
     private readonly logger: Logger,
   ) {
     const settings = { app, store, redis, logger };
+    this.migrate = () => migrateStore(settings);
     this.store = new Lazy(() => this.#open(() => openStore(settings)));
     if (redis?.trim()) this.#redis = new Lazy(() => this.#open(() => openRedis({ ...settings, redis })));
   }

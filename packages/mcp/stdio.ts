@@ -11,15 +11,17 @@ import type { Link } from './transport.js';
 
 type Write = (text: string, done?: () => void) => boolean;
 
-let protocolWrite: Write | undefined;
+/** Kept on the stream, because the `placard` command and the app that it loads may be two copies of Placard. */
+const REAL_WRITE = Symbol.for('placard.stdout.write');
 
 /** Sends whatever else is written to stdout, `console.log` included, to stderr. Returns the real `write`. */
 export function reserveStdout(): Write {
-  if (!protocolWrite) {
-    protocolWrite = process.stdout.write.bind(process.stdout);
-    process.stdout.write = process.stderr.write.bind(process.stderr);
+  const stdout: NodeJS.WriteStream & { [REAL_WRITE]?: Write } = process.stdout;
+  if (!stdout[REAL_WRITE]) {
+    stdout[REAL_WRITE] = stdout.write.bind(stdout);
+    stdout.write = process.stderr.write.bind(process.stderr);
   }
-  return protocolWrite;
+  return stdout[REAL_WRITE];
 }
 
 /** Serves the parent process. `ended` is called when it closes stdin or stops reading stdout. */

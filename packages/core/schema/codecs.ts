@@ -49,6 +49,7 @@ function inputCodec(adapter: Adapter, fromText: boolean, isArguments = true): In
   const published = withoutMarks(described);
   return {
     jsonSchema: isArguments ? withObjectRoot(published, adapter.authored === true) : published,
+    exactSchema: published,
     parse(json: unknown): MaybePromise<Checked<unknown>> {
       const problems: Problem[] = [];
       try {

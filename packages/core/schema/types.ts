@@ -23,6 +23,8 @@ export type Checked<T> =
 /** Turns JSON from a caller into a handler's argument. It never changes the value that it is given. */
 export interface InputCodec {
   readonly jsonSchema: JsonSchema;
+  /** What is enforced. It is stricter than `jsonSchema` where a union at the root was flattened for clients. */
+  readonly exactSchema?: JsonSchema;
   parse(json: unknown): MaybePromise<Checked<unknown>>;
 }
 
