@@ -1,5 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { beforeAll, expect, test } from 'vitest';
 import { Library } from './fixtures/conformance/library.js';
@@ -11,10 +14,14 @@ const SLOW = { timeout: 240_000 };
 let url: string;
 
 beforeAll(async () => {
-  const args = [...tsxArgs('test/fixtures/conformance.ts'), '--store', 'memory'];
+  const folder = await mkdtemp(join(tmpdir(), 'placard-fixture-'));
+  const args = [...tsxArgs('test/fixtures/conformance.ts'), '--store', join(folder, 'store.db')];
   const server = spawn(process.execPath, args, { cwd: ROOT, stdio: ['ignore', 'pipe', 'ignore'] });
   [url] = await once(createInterface(server.stdout), 'line');
-  return () => server.kill();
+  return async () => {
+    if (server.kill()) await once(server, 'exit');
+    await rm(folder, { recursive: true });
+  };
 });
 
 test('passes the server scenarios of 2025-11-25', SLOW, async () => {

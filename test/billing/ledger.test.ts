@@ -9,6 +9,8 @@ import { readRefund } from '../../templates/billing/src/requests.js';
 import { SAMPLE_INVOICES } from '../../templates/billing/src/sample-data.js';
 import { settings } from './support.js';
 
+const REFUSED = expect.stringMatching(/already made|can be refunded/);
+
 function attempt(work: () => unknown) {
   try {
     return work();
@@ -30,7 +32,7 @@ test('whatever is ordered, the refunds add up to what the invoice says, and to n
       const send = (accepted: string[]) => ledger.refund({ invoiceId: 'INV-3001', amount, key, madeBy: 'a', accepted });
       const isRight = made.has(key) ? made.get(key) === amount : total() + amount <= 200_000;
       const outcome = attempt(() => send(send([]).warnings ?? []).refund?.amount);
-      expect(outcome).toEqual(isRight ? amount : expect.stringMatching(/already made|can be refunded/));
+      expect(outcome).toEqual(isRight ? amount : REFUSED);
       if (isRight) made.set(key, amount);
     }
     expect(ledger.invoice('INV-3001')?.refunded).toBe(total());
