@@ -15,7 +15,7 @@ import { post, replyOf } from './support/wire.js';
 async function listen(listener: RequestListener) {
   const server = createServer(listener).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${(server.address() as any).port}`;
 }
 const getJson = async (url: string): Promise<any> => (await fetch(url)).json();
