@@ -1,9 +1,11 @@
+import type { AuthInfo } from '@modelcontextprotocol/server';
 import { gateSettings } from '../auth/index.js';
 import { localCaller, type Caller, type PrincipalInit } from '../core/caller.js';
 import type { Notify } from '../core/context.js';
-import type { JsonObject } from '../core/json.js';
+import type { JsonObject, MaybePromise } from '../core/json.js';
 import { servesTransport } from '../core/pipeline/access.js';
 import { toJson } from '../core/schema/index.js';
+import type { AttachableServer } from '../mcp/attach/types.js';
 import { McpService } from '../mcp/service.js';
 import { reserveStdout, serveParent } from '../mcp/stdio.js';
 import { connectTransport, type Link, type McpTransport } from '../mcp/transport.js';
@@ -36,6 +38,13 @@ export interface ConnectOptions extends Pick<StdioOptions, 'principal'> {
   name?: string;
 }
 
+export interface AttachOptions {
+  /** The name that `transports` and `ctx.transport` know it by. Default: `attached`. */
+  name?: string;
+  /** Who is calling. A function is asked at each request that has `authInfo`. Any other caller has no scopes. */
+  principal?: PrincipalInit | ((authInfo: AuthInfo) => MaybePromise<PrincipalInit | undefined>);
+}
+
 /** A set of services, and the ways to serve them. Made by `createApp`. */
 export class App {
   /** @internal */
@@ -56,6 +65,8 @@ export class App {
   readonly wellKnown: NodeHandler = this.#nodeHandler(true);
 
   readonly #links = new Set<Link>();
+  readonly #attacher = new Lazy(() => import('../mcp/attach/index.js'));
+  readonly #warnedOf = new Set<string>();
   #basePath: string | undefined;
   #closing: Promise<void> | undefined;
 
@@ -134,6 +145,26 @@ export class App {
     await connectTransport(this.mcp, transport, caller, this.#links);
   }
 
+  /**
+   * Adds the app's tools, resources, prompts and completions to a server of the MCP SDK, 1.x or 2.x, beside its own.
+   * Await it before the server connects.
+   *
+   * @example
+   * await app.attach(server, { principal: ({ clientId, scopes }) => ({ id: clientId, scopes }) });
+   */
+  async attach(server: AttachableServer, { name = 'attached', principal }: AttachOptions = {}): Promise<void> {
+    const { attach } = await this.#attacher.get();
+    const fixed = localCaller(name, typeof principal === 'function' ? undefined : principal);
+    await this.start();
+    if (!principal) this.#warnOfLocked(fixed, '`principal`');
+    const callerOf = async (authInfo: AuthInfo | undefined): Promise<Caller> => {
+      if (!authInfo || typeof principal !== 'function') return fixed;
+      const { expiresAt } = authInfo;
+      return { ...localCaller(name, await principal(authInfo)), expiresAt: expiresAt && expiresAt * 1000 };
+    };
+    attach(server, { service: this.mcp, transport: name, callerOf });
+  }
+
   /** The public cards, by the path at which each is served. `baseUrl` stands in where `publicUrl` is unset. */
   async cards({ baseUrl = `http://127.0.0.1:${DEFAULT_PORT}${this.#basePath ?? ''}` } = {}): Promise<
     Record<string, JsonObject>
@@ -203,6 +234,9 @@ export class App {
   #warnOfLocked(caller: Caller, option: string): void {
     const { catalog, pipeline, logger } = this.runtime;
     const { transport } = caller;
+    // Once, since a server's factory attaches at each request.
+    if (this.#warnedOf.has(transport)) return;
+    this.#warnedOf.add(transport);
     const handlers = [...catalog().handlers.values()].filter((handler) => servesTransport(handler, transport));
     const locked = handlers.filter((handler) => !pipeline.hasScopes(handler, caller)).map(({ name }) => name);
     if (locked.length === 0) return;

@@ -31,5 +31,12 @@ export { jsonSchema } from '../core/schema/index.js';
 export { configure, perCall, type CallOutcome, type Configured, type PerCall } from '../core/services.js';
 export type { SkillFile, SkillMessage } from '../core/skill.js';
 export type { StoreOption } from '../store/index.js';
-export { createApp, type App, type ConnectOptions, type ListenOptions, type StdioOptions } from './app.js';
+export {
+  createApp,
+  type App,
+  type AttachOptions,
+  type ConnectOptions,
+  type ListenOptions,
+  type StdioOptions,
+} from './app.js';
 export type { AppOptions } from './options.js';

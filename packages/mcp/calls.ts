@@ -10,7 +10,7 @@ import { paramHeaderFault } from './headers.js';
 import type { McpHost } from './host.js';
 import { askUntilDone } from './legacy-asks.js';
 import { checked, IDEMPOTENCY_KEY_META } from './protocol.js';
-import type { McpRequest } from './request.js';
+import type { McpRequest, Sender } from './request.js';
 import { toResult } from './results.js';
 import { createdTask } from './tasks.js';
 
@@ -73,7 +73,11 @@ async function call(
   return toResult(handler, await askUntilDone(await host.runs(), started, request), request.sender);
 }
 
-function taskFault(tool: Handler, wanted: boolean, modern: boolean): ProtocolError | undefined {
+function taskFault(tool: Handler, wanted: boolean, { modern, noTasks }: Sender): ProtocolError | undefined {
+  if (noTasks && (wanted || tool.task === 'required')) {
+    const message = `${tool.name} cannot run as a task on this server. Call it at the app's own endpoint.`;
+    return new ProtocolError(ProtocolErrorCode.InvalidParams, message);
+  }
   if (modern) return tool.task === 'required' && !wanted ? tasksRequired() : undefined;
   if (wanted ? tool.task : tool.task !== 'required') return undefined;
   return new ProtocolError(
@@ -90,7 +94,8 @@ export async function callTool(host: McpHost, request: McpRequest): Promise<Resu
   const { modern, header } = request.sender;
   const wantsTask = modern ? request.takesTasks : task !== undefined;
   const fault =
-    (modern && header && paramHeaderFault(tool.headerParams ?? [], args, header)) || taskFault(tool, wantsTask, modern);
+    (modern && header && paramHeaderFault(tool.headerParams ?? [], args, header)) ||
+    taskFault(tool, wantsTask, request.sender);
   if (fault) {
     // Only a caller who may use the tool hears anything about it.
     await host.pipeline.screen(tool, args, request);

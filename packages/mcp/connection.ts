@@ -1,15 +1,13 @@
 import type { JSONRPCMessage, JSONRPCRequest, JSONRPCResponse, RequestId } from '@modelcontextprotocol/server';
 import type { Caller } from '../core/caller.js';
 import type { ClientInfo } from '../core/context.js';
-import { Refusal } from '../core/errors.js';
-import { absentExchange } from '../core/exchange.js';
 import type { Hangup } from '../core/hangup.js';
 import { cancelledId, isRequest, readInbound } from './inbound.js';
 import { takeResponse } from './legacy-asks.js';
+import { LinkSession } from './link-session.js';
 import { ASSUMED_VERSION } from './protocol.js';
-import { clientInfo, McpRequest, modernClient, type Sender, type Session } from './request.js';
+import { clientInfo, McpRequest, modernClient, type Sender } from './request.js';
 import type { McpService } from './service.js';
-import { MOST_URIS, type Subscriber } from './subscriptions.js';
 
 /** A two-way link to one client. */
 export interface Wire {
@@ -17,14 +15,12 @@ export interface Wire {
   readonly congested: boolean;
 }
 
-/** One client on stdio or on an SDK transport. Its session, if it is of 2025, lasts as long as the link. */
-export class Connection implements Session {
+/** One client on stdio or on an SDK transport. */
+export class Connection {
   readonly #requests = new Map<RequestId, Hangup>();
   readonly #answering = new Set<Promise<unknown>>();
-  readonly #uris = new Set<string>();
+  readonly #session: LinkSession;
   #client: ClientInfo = clientInfo(ASSUMED_VERSION, {});
-  #subscriber: Subscriber | undefined;
-  #level: string | undefined;
   /** A client may send its first call without waiting for the answer to `initialize`. */
   #initializing: Promise<unknown> | undefined;
 
@@ -32,7 +28,9 @@ export class Connection implements Session {
     private readonly service: McpService,
     private readonly caller: Caller,
     private readonly wire: Wire,
-  ) {}
+  ) {
+    this.#session = new LinkSession(service, wire);
+  }
 
   receive(body: unknown): void {
     const inbound = readInbound(body);
@@ -51,27 +49,7 @@ export class Connection implements Session {
   /** The client is gone. */
   close(): void {
     for (const hangup of this.#requests.values()) hangup.fire('cancelled');
-    this.#subscriber?.exchange.hangup.fire('gone');
-  }
-
-  logLevel(): string | undefined {
-    return this.#level;
-  }
-
-  setLogLevel(level: string): void {
-    this.#level = level;
-  }
-
-  subscribe(uri: string): void {
-    if (this.#uris.size >= MOST_URIS)
-      throw new Refusal('invalid_arguments', `A session takes at most ${MOST_URIS} subscriptions`);
-    this.#uris.add(uri);
-    this.service.subscriptions.watch(this.#listening(), uri);
-  }
-
-  unsubscribe(uri: string): void {
-    this.#uris.delete(uri);
-    this.service.subscriptions.unwatch(this.#listening(), uri);
+    this.#session.close();
   }
 
   async #answer(messages: readonly JSONRPCMessage[], modern: boolean, batch: boolean): Promise<void> {
@@ -84,7 +62,7 @@ export class Connection implements Session {
   }
 
   get #legacySender(): Sender {
-    return { caller: this.caller, client: this.#client, modern: false, session: this };
+    return { caller: this.caller, client: this.#client, modern: false, session: this.#session };
   }
 
   async #respond(message: JSONRPCRequest, modern: boolean): Promise<JSONRPCResponse | undefined> {
@@ -112,11 +90,7 @@ export class Connection implements Session {
     this.#initializing = undefined;
     if (!client) return;
     this.#client = client;
-    try {
-      this.#listening();
-    } catch (err) {
-      this.service.host.logger.warn({ err }, 'A client will get no notifications');
-    }
+    this.#session.listenAs(this.caller, client);
   }
 
   async #take(message: JSONRPCMessage): Promise<undefined> {
@@ -127,20 +101,5 @@ export class Connection implements Session {
     await takeResponse(host, message, this.#legacySender).catch((err: unknown) =>
       host.logger.warn({ err }, "A client's answer was not taken"),
     );
-  }
-
-  #listening(): Subscriber {
-    if (this.#subscriber) return this.#subscriber;
-    const subscriber: Subscriber = {
-      exchange: absentExchange({ caller: this.caller, client: this.#client, meta: undefined, takesTasks: false }),
-      // The link is the client's only one, so a slow reader loses notifications and keeps its calls.
-      channel: { congested: false },
-      lists: ['tools', 'prompts', 'resources'],
-      tell: (method, params) =>
-        this.wire.congested || this.wire.send({ jsonrpc: '2.0', method, ...(params && { params }) }),
-      close: () => {},
-    };
-    this.service.subscriptions.add(subscriber);
-    return (this.#subscriber = subscriber);
   }
 }

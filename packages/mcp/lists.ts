@@ -4,15 +4,15 @@ import { errorOf, Refusal } from '../core/errors.js';
 import type { Outcome } from '../core/outcome.js';
 import type { McpHost } from './host.js';
 import { checked } from './protocol.js';
-import type { McpRequest } from './request.js';
+import type { McpRequest, Sender } from './request.js';
 import { constant } from './serialize.js';
 
 const MOST_COMPLETIONS = 100;
 const REFUSED: readonly unknown[] = ['forbidden', 'not_found'];
 const legacyTaskListings = new WeakMap<Handler, object>();
 
-function listingOf(handler: Handler, modern: boolean): object {
-  if (modern || !handler.task) return constant(handler.listing);
+function listingOf(handler: Handler, { modern, noTasks }: Sender): object {
+  if (modern || noTasks || !handler.task) return constant(handler.listing);
   if (!legacyTaskListings.has(handler)) {
     const taskSupport = handler.task === 'required' ? 'required' : 'optional';
     legacyTaskListings.set(handler, constant({ ...handler.listing, execution: { taskSupport } }));
@@ -40,7 +40,7 @@ export function listOf(
 ): (host: McpHost, request: McpRequest) => Promise<Result> {
   return async (host, request) => {
     const shown = await host.pipeline.listed(host.catalog()[index].values(), request);
-    return page(host, request, field, shown, (handler) => listingOf(handler, request.sender.modern));
+    return page(host, request, field, shown, (handler) => listingOf(handler, request.sender));
   };
 }
 

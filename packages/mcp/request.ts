@@ -36,6 +36,8 @@ export interface Sender {
   readonly client: ClientInfo;
   readonly modern: boolean;
   readonly session?: Session;
+  /** It came through a server that the app is attached to, which would not pass on `tasks/get`. */
+  readonly noTasks?: true;
   /** Reads the HTTP request's headers, where there is one. */
   readonly header?: (name: string) => string | undefined;
 }
@@ -84,7 +86,8 @@ export class McpRequest implements Exchange {
   }
 
   get takesTasks(): boolean {
-    return this.sender.modern && this.client.capabilities.extensions?.[TASKS_EXTENSION] !== undefined;
+    const { modern, noTasks } = this.sender;
+    return modern && !noTasks && this.client.capabilities.extensions?.[TASKS_EXTENSION] !== undefined;
   }
 
   report(report: Report): void {

@@ -1,8 +1,9 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import type { Caller } from '../core/caller.js';
+import type { Logger } from '../core/logger.js';
 import { checkDepth } from '../http/body.js';
 import type { BodyError } from '../http/types.js';
-import { Connection } from './connection.js';
+import { Connection, type Wire } from './connection.js';
 import { bodyErrorResponse } from './inbound.js';
 import type { McpService } from './service.js';
 
@@ -24,14 +25,7 @@ export interface Link {
   close(): Promise<void>;
 }
 
-/** Serves a transport, and keeps its link in `links` for as long as it is open. */
-export async function connectTransport(
-  service: McpService,
-  transport: McpTransport,
-  caller: Caller,
-  links: Set<Link>,
-): Promise<void> {
-  const { logger, limits } = service.host;
+export function wireOf(transport: Pick<McpTransport, 'send'>, logger: Logger): Wire {
   const unsent = new Set<Promise<unknown>>();
   const send = (message: JSONRPCMessage, options?: object): void => {
     // Through JSON, or a client in this process would share objects with the catalog.
@@ -41,7 +35,7 @@ export async function connectTransport(
       .finally(() => unsent.delete(sending));
     unsent.add(sending);
   };
-  const connection = new Connection(service, caller, {
+  return {
     send: (messages, relatedRequestId) => {
       for (const message of [messages].flat())
         send(message, relatedRequestId === undefined ? undefined : { relatedRequestId });
@@ -49,14 +43,26 @@ export async function connectTransport(
     get congested() {
       return unsent.size > MOST_UNSENT;
     },
-  });
+  };
+}
+
+/** Serves a transport, and keeps its link in `links` for as long as it is open. */
+export async function connectTransport(
+  service: McpService,
+  transport: McpTransport,
+  caller: Caller,
+  links: Set<Link>,
+): Promise<void> {
+  const { logger, limits } = service.host;
+  const wire = wireOf(transport, logger);
+  const connection = new Connection(service, caller, wire);
 
   const { onclose, onerror } = transport;
   transport.onmessage = (message: JSONRPCMessage) => {
     try {
       checkDepth(message, limits);
     } catch (error) {
-      return send({ ...bodyErrorResponse(error as BodyError), ...('id' in message && { id: message.id }) });
+      return wire.send({ ...bodyErrorResponse(error as BodyError), ...('id' in message && { id: message.id }) });
     }
     connection.receive(message);
   };
