@@ -27,6 +27,8 @@ export interface ManagerOptions {
   create?: boolean;
   /** Follows changes to `file`. */
   watch?: boolean;
+  /** Runs only the servers of these names. The file keeps the others. */
+  only?: readonly string[];
   /** Added as by `add`. */
   servers?: Record<string, ServerEntry>;
   /** Values for VS Code's `${input:id}`. */
@@ -227,6 +229,7 @@ export class McpServerManager {
   /** Makes what runs agree with the file and the unsaved edits. */
   #reconcile(): void {
     const wanted = this.#closed ? new Map<string, unknown>() : withEdits(this.#saved, this.#unsaved);
+    for (const name of wanted.keys()) if (this.#options.only?.includes(name) === false) wanted.delete(name);
     const before = this.#servers;
     for (const [name, server] of before) {
       if (wanted.has(name) && isSameServer(server.entry, wanted.get(name))) continue;
