@@ -53,6 +53,8 @@ function has(program: string, name: string): boolean {
 export const hasPostgres = () => has('initdb', 'PostgreSQL');
 export const hasPgBouncer = () => hasPostgres() && has('pgbouncer', 'PgBouncer');
 export const hasRedis = () => has('redis-server', 'Redis');
+export const hasChromium = () => Boolean(process.env.CHROMIUM_PATH) || has('chromium', 'a browser');
+export const chromiumPath = () => process.env.CHROMIUM_PATH || pathOf('chromium');
 
 /** PostgreSQL and PgBouncer refuse to run as root. */
 function workplace() {
