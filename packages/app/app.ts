@@ -1,4 +1,5 @@
 import type { AuthInfo } from '@modelcontextprotocol/server';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gateSettings } from '../auth/index.js';
 import { localCaller, type Caller, type PrincipalInit } from '../core/caller.js';
 import type { Notify } from '../core/context.js';
@@ -43,6 +44,13 @@ export interface AttachOptions {
   name?: string;
   /** Who is calling. A function is asked at each request that has `authInfo`. Any other caller has no scopes. */
   principal?: PrincipalInit | ((authInfo: AuthInfo) => MaybePromise<PrincipalInit | undefined>);
+}
+
+export interface CloseOptions {
+  /** The milliseconds that calls under way get to finish. Default: 10,000. */
+  timeout?: number;
+  /** Before that, the milliseconds for which the app is unready but still serves, so that a balancer can notice. Default: 0. */
+  delay?: number;
 }
 
 /** A set of services, and the ways to serve them. Made by `createApp`. */
@@ -91,7 +99,7 @@ export class App {
     this.router = new Lazy(async () => {
       const { Router } = await import('./http/router.js');
       // A host framework has not awaited `start`. What needs no store is served even if that fails.
-      await runtime.peers.get().catch((err: unknown) => logger.error({ err }, 'The app could not start'));
+      await runtime.startWhenPossible().catch((err: unknown) => logger.error({ err }, 'The app could not start'));
       if (options.auth === undefined || options.auth === 'none') this.#warnOfLocked(localCaller('http'), '`auth`');
       return new Router(runtime, this.mcp, this.#basePath);
     });
@@ -111,16 +119,17 @@ export class App {
 
   /** Opens the store, if the app needs one, and starts recovering runs. Serving does this by itself. */
   async start(): Promise<void> {
-    if (this.#closing) throw new Error('The app is closed. Make another with createApp.');
+    this.#assertOpen();
     await this.runtime.peers.get().catch((error: Error) => Promise.reject(error.cause ?? error));
   }
 
-  /** Serves HTTP. `url` is the base: MCP is at `${url}/mcp`. */
+  /** Serves HTTP. `url` is the base: MCP is at `${url}/mcp`. A store that is away only keeps it from being ready. */
   async listen({ port = DEFAULT_PORT, host = '127.0.0.1' }: ListenOptions = {}): Promise<{
     url: string;
     port: number;
   }> {
-    await this.start();
+    this.#assertOpen();
+    await this.runtime.startWhenPossible();
     const [{ listenOn }] = await Promise.all([import('./http/listener.js'), this.router.get()]);
     const listener = await listenOn(this.handler, port, host);
     this.#links.add(listener);
@@ -190,13 +199,19 @@ export class App {
     return this.runtime.registry.remove(service);
   }
 
-  /** Refuses new calls, gives those under way `timeout` milliseconds (default: 10,000), then closes everything. */
-  close({ timeout = DEFAULT_CLOSE_TIMEOUT_MS }: { timeout?: number } = {}): Promise<void> {
-    return (this.#closing ??= this.#close(timeout));
+  /** Turns unready, refuses new calls, gives those under way time to finish, then closes everything. */
+  close({ timeout = DEFAULT_CLOSE_TIMEOUT_MS, delay = 0 }: CloseOptions = {}): Promise<void> {
+    return (this.#closing ??= this.#close(timeout, delay));
   }
 
-  async #close(timeoutMs: number): Promise<void> {
+  #assertOpen(): void {
+    if (this.#closing) throw new Error('The app is closed. Make another with createApp.');
+  }
+
+  async #close(timeoutMs: number, delayMs: number): Promise<void> {
     const { runtime } = this;
+    runtime.closing = true;
+    if (delayMs > 0) await sleep(delayMs);
     const steps: (() => unknown)[] = [
       () => runtime.stop(timeoutMs),
       () => this.mcp.subscriptions.close(),

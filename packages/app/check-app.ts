@@ -4,6 +4,7 @@ import {
   checkOptions,
   COUNT,
   DURATION,
+  FLAG,
   GUARD_RULES,
   HOOK,
   OBJECT,
@@ -29,7 +30,12 @@ const WEB_URL: Rule = [
   (value) => typeof value === 'string' && /^https?:$/.test(URL.parse(value)?.protocol ?? ''),
 ];
 
-export const APP_RULES: Rules = {
+export const CHECKS: Rule = [
+  'an object that gives a function for each name',
+  (value) => isRecord(value) && Object.values(value).every(HOOK[1]),
+];
+
+const APP_RULES: Rules = {
   ...GUARD_RULES,
   name: TEXT,
   version: TEXT,
@@ -56,6 +62,7 @@ export const APP_RULES: Rules = {
   runs: OBJECT,
   store: ANY,
   redis: TEXT,
+  health: ['false, or an object', (value) => value === false || isRecord(value)],
   mapError: HOOK,
   audit: HOOK,
   logger: [
@@ -66,6 +73,7 @@ export const APP_RULES: Rules = {
 };
 
 const NESTED_RULES: Readonly<Record<string, Rules>> = {
+  health: { live: CHECKS, ready: CHECKS, requireStore: FLAG, timeoutMs: DURATION },
   limits: each(DEFAULT_LIMITS, COUNT),
   runs: { ...each(DEFAULT_RUNS, DURATION), retentionMs: COUNT },
 };

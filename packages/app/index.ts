@@ -35,8 +35,10 @@ export {
   createApp,
   type App,
   type AttachOptions,
+  type CloseOptions,
   type ConnectOptions,
   type ListenOptions,
   type StdioOptions,
 } from './app.js';
+export type { HealthCheck, HealthOptions } from './health.js';
 export type { AppOptions } from './options.js';

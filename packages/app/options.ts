@@ -5,12 +5,17 @@ import type { Logger } from '../core/logger.js';
 import type { Guards, RateLimit } from '../core/options.js';
 import type { AuditHook } from '../core/pipeline/audit.js';
 import type { StoreOption } from '../store/index.js';
+import type { HealthOptions } from './health.js';
 
 export const DEFAULT_LIMITS = {
   /** Of one message, on any transport. */
   maxBodyBytes: 4 * 1024 * 1024,
   /** How deep the JSON of one message may nest. */
   maxDepth: 64,
+  /** Of the HTTP bodies over 16 KiB that one process is reading. More are refused. */
+  maxBufferedBytes: 256 * 1024 * 1024,
+  /** HTTP requests whose response has not begun, in one process. More are refused. */
+  maxPendingRequests: 20_000,
   /** Calls that work at once, in one process. More are refused. */
   maxConcurrentCalls: 1000,
   /** Calls that wait for an answer or a signal, in one process. */
@@ -55,6 +60,8 @@ export interface AppOptions<Services extends readonly object[] = readonly object
   store?: StoreOption;
   /** A Redis or Valkey URL, for the event bus and the rate limits. */
   redis?: string;
+  /** Your own checks for `/healthz` and `/readyz`. `false` serves neither. */
+  health?: HealthOptions | false;
   mapError?: MapError;
   /** Sees every call and every refusal. */
   audit?: AuditHook;

@@ -13,6 +13,7 @@ import type { RateLimiters } from '../core/ports.js';
 import { AuthoringError, type Problem } from '../core/problems.js';
 import { memoryRateLimiters } from '../core/rate-limiter.js';
 import { toJson } from '../core/schema/index.js';
+import { loadTelemetry } from '../core/telemetry/index.js';
 import type { RunEngine } from '../runs/engine.js';
 import { checkStore, handlerNeedingStore, namesStore } from './check-app.js';
 import { defaultLogger } from './default-logger.js';
@@ -25,8 +26,9 @@ import {
   withDefaults,
   type AppOptions,
 } from './options.js';
-import { sharedRateLimiters, Storage, type Peers } from './storage.js';
+import { isOutage, sharedRateLimiters, Storage, type Peers } from './storage.js';
 
+const START_RETRY_MS = 1000;
 const DEFAULT_LIMIT = { name: 'default', requestsPerMinute: DEFAULT_REQUESTS_PER_MINUTE };
 
 /** All of an app but its transports. The harness runs on one too. */
@@ -45,6 +47,10 @@ export class Runtime {
   readonly peers: Lazy<Peers>;
   readonly flushLog: () => Promise<unknown>;
   readonly catalog = (): Catalog => this.registry.catalog;
+  /** Set from the first moment of closing, before any call is refused. */
+  closing = false;
+  #startRetry: NodeJS.Timeout | undefined;
+  #unwatch: (() => void) | undefined;
 
   /** Throws an `AuthoringError` with the `problems` of the options and all that is wrong with the services. */
   constructor(
@@ -104,7 +110,20 @@ export class Runtime {
         import('../runs/engine.js'),
         this.storage.store.get(),
       ]);
-      return new RunEngine({ ...settings, records, bus, host, pipeline: this.pipeline, catalog: this.catalog });
+      const { pipeline, catalog } = this;
+      const afterOutage = this.storage.failure !== undefined;
+      return new RunEngine({ ...settings, records, bus, host, pipeline, catalog, afterOutage });
+    });
+  }
+
+  /** Starts the app. If its store is only away, this resolves all the same, and the attempts go on. */
+  async startWhenPossible(): Promise<void> {
+    await this.peers.get().catch((error: Error) => {
+      if (!isOutage(error)) throw error.cause ?? error;
+      if (this.closing) return;
+      clearTimeout(this.#startRetry);
+      // `Storage` logs each new cause.
+      this.#startRetry = setTimeout(() => void this.startWhenPossible().catch(() => {}), START_RETRY_MS).unref();
     });
   }
 
@@ -115,15 +134,19 @@ export class Runtime {
 
   /** Lets the calls under way finish for up to `timeoutMs`, then gives up the rest. The storage stays open. */
   async stop(timeoutMs: number): Promise<void> {
-    this.runs.value?.retire();
+    this.closing = true;
+    clearTimeout(this.#startRetry);
+    this.runs.value?.retire(timeoutMs);
     await this.workload.drain(timeoutMs);
     await this.peers.ifOpened();
     await (await this.runs.ifOpened())?.close();
     this.pipeline.interruptAll();
+    this.#unwatch?.();
     await Promise.all([this.auditor.flush(), this.registry.close()]);
   }
 
   async #start(): Promise<Peers> {
+    this.#unwatch ??= (await loadTelemetry())?.watch(this.options.name, this.workload);
     const needsStore = namesStore(this.options) || handlerNeedingStore(this.catalog()) !== undefined;
     const peers = await this.storage.peers(needsStore);
     if (needsStore) await this.runs.get();

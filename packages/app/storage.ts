@@ -8,11 +8,18 @@ import type { AppOptions } from './options.js';
 
 export type Peers = Partial<Pick<Store, 'bus' | 'sets' | 'rateLimiters' | 'ping'>>;
 
+/** Whether `Storage` refused because of something that may pass, such as a database that is restarting. */
+export function isOutage({ cause }: Error): boolean {
+  return cause instanceof StoreError && cause.transient;
+}
+
 /** An app's store and its link to its other processes, each opened only when something needs it. */
 export class Storage {
   readonly store: Lazy<Store>;
   /** For `placard migrate`, which must write the format of the Placard that the app runs on. */
   readonly migrate: () => Promise<string[]>;
+  /** Why an attempt to open it failed, if one has. */
+  failure: string | undefined;
   readonly #redis: Lazy<Coordination> | undefined;
   #closed = false;
 
@@ -40,9 +47,11 @@ export class Storage {
     try {
       return await open();
     } catch (err) {
-      if (!(err instanceof StoreError && err.transient)) throw err;
-      this.logger.error({ err }, 'The store could not be opened');
-      throw new Refusal('unavailable', "The server's store is unavailable. Try again later.", undefined, err);
+      if (!(err instanceof StoreError)) throw err;
+      if (err.message !== this.failure) this.logger.error({ err }, 'The store could not be opened');
+      this.failure = err.message;
+      const advice = err.transient ? 'Try again later.' : "The server's log says what has to be mended.";
+      throw new Refusal('unavailable', `The server's store is unavailable. ${advice}`, undefined, err);
     }
   }
 }

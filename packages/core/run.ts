@@ -27,6 +27,8 @@ export interface RunOrigin extends SavedExchange {
   readonly args: Json;
   /** Its changes and artifact chunks are kept as events, for streams and webhooks. */
   readonly streamed: boolean;
+  /** Its trace context, for the process that resumes it. */
+  readonly trace?: Readonly<Record<string, string>>;
 }
 
 /** The part of a run that changes. */

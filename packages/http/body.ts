@@ -1,7 +1,41 @@
+import { Refusal } from '../core/errors.js';
 import { isDeeperThan } from '../core/json.js';
 import { BodyError, type BodyLimits } from './types.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** A body up to this size is always read, so that large uploads cannot shut out ordinary calls. */
+export const SMALL_BODY_BYTES = 16 * 1024;
+
+/** What has arrived of the larger bodies that this process is reading. */
+let bufferedBytes = 0;
+
+export function cutShort(): BodyError {
+  return new BodyError(400, 'syntax', 'The body did not arrive whole');
+}
+
+/** Counts bytes as they arrive, since a declared length costs its sender nothing. */
+export async function readBody(body: AsyncIterable<Uint8Array>, limits: BodyLimits): Promise<Uint8Array> {
+  const mostBuffered = Math.max(limits.maxBufferedBytes ?? Infinity, limits.maxBodyBytes);
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  let counted = 0;
+  try {
+    for await (const chunk of body) {
+      chunks.push(chunk);
+      if ((size += chunk.length) > limits.maxBodyBytes) throw tooLarge(limits);
+      if (size <= SMALL_BODY_BYTES) continue;
+      bufferedBytes += size - counted;
+      counted = size;
+      if (bufferedBytes > mostBuffered) throw new Refusal('overloaded', 'The server is busy. Try again.');
+    }
+    return Buffer.concat(chunks);
+  } catch (error) {
+    throw error instanceof BodyError || error instanceof Refusal ? error : cutShort();
+  } finally {
+    bufferedBytes -= counted;
+  }
+}
 
 export function tooLarge({ maxBodyBytes }: BodyLimits): BodyError {
   return new BodyError(413, 'limit', `The message is larger than the limit of ${maxBodyBytes} bytes`);

@@ -2,8 +2,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import getRawBody from 'raw-body';
-import { checkDepth, parseJson, refuseEncoded, tooLarge } from './body.js';
-import { BodyError, type BodyLimits, type HttpRequest, type HttpResponse } from './types.js';
+import { checkDepth, cutShort, parseJson, readBody, refuseEncoded, SMALL_BODY_BYTES, tooLarge } from './body.js';
+import type { BodyLimits, HttpRequest, HttpResponse } from './types.js';
 
 /** What Express adds to a request. */
 type HostedMessage = IncomingMessage & { baseUrl?: string; body?: unknown };
@@ -56,12 +56,15 @@ export class NodeRequest implements HttpRequest {
         : checkDepth(body, limits);
     }
     refuseEncoded(req.headers['content-encoding']);
-    const bytes = await getRawBody(req, { limit: limits.maxBodyBytes, length }).catch(
-      (error: getRawBody.RawBodyError) => {
-        throw error.status === 413 ? tooLarge(limits) : new BodyError(400, 'syntax', 'The body did not arrive whole');
-      },
-    );
-    return parseJson(bytes, limits);
+    if (Number(length) <= SMALL_BODY_BYTES) {
+      return parseJson(await getRawBody(req, { length }).catch(() => Promise.reject(cutShort())), limits);
+    }
+    try {
+      return parseJson(await readBody(req.iterator({ destroyOnReturn: false }), limits), limits);
+    } finally {
+      // What is left of a refused body is dropped as it comes, so that its sender gets to read the refusal.
+      req.resume();
+    }
   }
 
   onDisconnect(listener: () => void): void {

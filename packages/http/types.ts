@@ -17,7 +17,7 @@ export interface HttpRequest {
   readonly port?: number | undefined;
   /** `name` is in lower case. */
   header(name: string): string | undefined;
-  /** Rejects with a `BodyError`. An empty body is `undefined`. */
+  /** Rejects with a `BodyError`, or with the refusal `overloaded`. An empty body is `undefined`. */
   json(limits: BodyLimits): Promise<unknown>;
   /** Calls the listener if the client goes away before the whole response is sent. */
   onDisconnect(listener: () => void): void;
@@ -33,6 +33,7 @@ export interface HttpResponse {
 export interface BodyLimits {
   readonly maxBodyBytes: number;
   readonly maxDepth: number;
+  readonly maxBufferedBytes?: number;
 }
 
 /** A body that was not read: too large (413), in another encoding (415), or not JSON within the limits (400). */

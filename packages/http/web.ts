@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
-import { parseJson, refuseEncoded, tooLarge } from './body.js';
-import { BodyError, type BodyLimits, type HttpRequest, type HttpResponse } from './types.js';
+import { parseJson, readBody, refuseEncoded, tooLarge } from './body.js';
+import type { BodyLimits, HttpRequest, HttpResponse } from './types.js';
 
 export class WebRequest implements HttpRequest {
   readonly method: string;
@@ -31,18 +31,7 @@ export class WebRequest implements HttpRequest {
   async json(limits: BodyLimits): Promise<unknown> {
     if (Number(this.header('content-length')) > limits.maxBodyBytes) throw tooLarge(limits);
     refuseEncoded(this.header('content-encoding'));
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    try {
-      for await (const chunk of (this.request.body ?? []) as AsyncIterable<Uint8Array>) {
-        if ((size += chunk.length) > limits.maxBodyBytes) break;
-        chunks.push(chunk);
-      }
-    } catch {
-      throw new BodyError(400, 'syntax', 'The body did not arrive whole');
-    }
-    if (size > limits.maxBodyBytes) throw tooLarge(limits);
-    return parseJson(Buffer.concat(chunks), limits);
+    return parseJson(await readBody((this.request.body ?? []) as AsyncIterable<Uint8Array>, limits), limits);
   }
 
   onDisconnect(listener: () => void): void {

@@ -114,11 +114,12 @@ export class McpEndpoint {
       );
     }
     const id = request.header('mcp-session-id');
-    if (!id || isOpening) return { caller, client: clientInfo(version, {}), modern: false };
+    const header = (name: string): string | undefined => request.header(name);
+    if (!id || isOpening) return { caller, client: clientInfo(version, {}), modern: false, header };
     const known = this.#sessionOf(id, caller.owner);
     if (!known || this.#sessions.hasEnded(known.key))
       return invalid(404, 'Unknown session. Send `initialize` again.', first?.id);
-    return { caller, client: known.client, session: known.session, key: known.key, modern: false };
+    return { caller, client: known.client, session: known.session, key: known.key, modern: false, header };
   }
 
   #sessionOf(id: string, owner: string): KnownSession | undefined {

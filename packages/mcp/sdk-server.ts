@@ -1,6 +1,7 @@
 import { Server, specTypeSchemas } from '@modelcontextprotocol/server';
 import type { JSONRPCMessage, JSONRPCResponse, RequestId, Result, Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { telemetry } from '../core/telemetry/index.js';
 import type { McpHost } from './host.js';
 import { CAPABILITIES, TASKS_EXTENSION } from './protocol.js';
 import type { McpRequest } from './request.js';
@@ -8,8 +9,11 @@ import type { McpRequest } from './request.js';
 /** In 2026 the SDK passes these on only if they are registered by name, since 2025 used the same names. */
 const REUSED_METHODS = ['tasks/get', 'tasks/cancel'];
 
+type Serve = (request: McpRequest) => Promise<Result>;
+
 interface Pending {
   readonly request: McpRequest;
+  readonly serve: Serve;
   readonly resolve: (response: JSONRPCResponse) => void;
 }
 
@@ -26,9 +30,15 @@ export class SdkServer {
     send: (message) => Promise.resolve(this.#settle(message)),
   };
 
-  constructor(host: McpHost, serve: (request: McpRequest) => Promise<Result>) {
+  constructor(
+    host: McpHost,
+    private readonly serve: Serve,
+  ) {
     const { name, title, version } = host.info;
-    const handle = (id: RequestId): Promise<Result> => serve(this.#pending.get(id)!.request);
+    const handle = (id: RequestId): Promise<Result> => {
+      const pending = this.#pending.get(id)!;
+      return pending.serve(pending.request);
+    };
     const create = ({ era }: { era: string }): Server => {
       const capabilities = { ...CAPABILITIES, extensions: { [TASKS_EXTENSION]: {} } };
       const server = new Server({ name, title, version }, { capabilities, instructions: host.instructions });
@@ -49,7 +59,8 @@ export class SdkServer {
     return new Promise((resolve) => {
       // Clients choose their ids without regard to each other.
       const id = ++this.#lastId;
-      this.#pending.set(id, { request, resolve });
+      // The SDK may take a message from its queue while another request's span is active.
+      this.#pending.set(id, { request, serve: telemetry()?.bind(this.serve) ?? this.serve, resolve });
       this.#wire.onmessage?.({ ...request.message, id });
     });
   }

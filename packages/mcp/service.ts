@@ -1,5 +1,6 @@
 import { ProtocolError, ProtocolErrorCode, UnsupportedProtocolVersionError } from '@modelcontextprotocol/server';
 import type { JSONRPCResponse, Result } from '@modelcontextprotocol/server';
+import { telemetry } from '../core/telemetry/index.js';
 import { toRpcError } from './errors.js';
 import type { McpHost } from './host.js';
 import { METHODS, OWN_METHODS } from './methods.js';
@@ -7,6 +8,7 @@ import { errorResponse, MODERN_VERSION } from './protocol.js';
 import type { McpRequest } from './request.js';
 import { SdkServer } from './sdk-server.js';
 import { Subscriptions } from './subscriptions.js';
+import { operationOf } from './telemetry.js';
 
 /** Answers the MCP requests of every client, on every transport. */
 export class McpService {
@@ -18,7 +20,14 @@ export class McpService {
   }
 
   /** Never rejects. */
-  async respond(request: McpRequest): Promise<JSONRPCResponse> {
+  respond(request: McpRequest): Promise<JSONRPCResponse> {
+    const observer = telemetry();
+    return observer
+      ? observer.observe(operationOf(request, this.host.catalog()), () => this.#respond(request))
+      : this.#respond(request);
+  }
+
+  async #respond(request: McpRequest): Promise<JSONRPCResponse> {
     const { id, method } = request.message;
     const era = request.sender.modern ? 'modern' : 'legacy';
     try {

@@ -9,13 +9,15 @@ import type { Pipeline } from '../core/pipeline/pipeline.js';
 import type { EventBus } from '../core/ports.js';
 import type { ActiveRun, Answers, RunEvent, Runs, RunView } from '../core/run.js';
 import type { RunRecords } from '../store/run-records.types.js';
-import { StoreError } from '../store/store-error.js';
+import { FalseStarts } from './false-starts.js';
 import { Followers } from './followers.js';
 import { Keeper } from './keeper.js';
+import { Lease } from './lease.js';
 import { LiveRun, type RunHolder } from './live-run.js';
 import { newRecord } from './new-record.js';
 import { recover } from './recovery.js';
 import type { RunSettings } from './settings.js';
+import { StoreCalls } from './store-calls.js';
 import { asJson, viewOf, type Entry, type Message } from './stored-run.js';
 
 const TOPIC = 'run';
@@ -35,26 +37,35 @@ export interface EngineOptions extends RunSettings {
   readonly bus: EventBus;
   readonly host: CallHost;
   readonly pipeline: Pipeline;
+  /** The store could not be opened at first. */
+  readonly afterOutage: boolean;
   catalog(): Catalog;
 }
 
-const storeAway = (cause: unknown): Refusal =>
-  new Refusal('unavailable', "The server's store is unavailable. Send the same request again later.", undefined, cause);
+const CUT_OFF = 'The server stopped, or lost its store, during the call, and its outcome is unknown';
 
 /** The runs of one process: those that it holds, and its way to those that others hold. */
 export class RunEngine implements Runs {
   readonly #live = new Map<string, LiveRun>();
   readonly #followers = new Followers();
+  /** Requests that began a run and have no way back to it: sent again, each would begin another. */
+  readonly #unrepeatable = new WeakSet<Exchange>();
+  readonly #store: StoreCalls;
+  readonly #falseStarts: FalseStarts;
   readonly #holder: RunHolder;
   readonly #keeper: Keeper;
   readonly #unsubscribe: () => void;
+  #leaveAt = Infinity;
   #closed: Refusal | undefined;
 
   constructor(private readonly options: EngineOptions) {
-    const { records, bus, leaseMs, host } = options;
+    const { records, bus, host } = options;
+    this.#store = new StoreCalls(host.logger);
+    this.#falseStarts = new FalseStarts(records, (id) => this.#live.has(id));
     const holder: RunHolder = (this.#holder = {
       records,
       taskRetentionMs: options.retentionMs,
+      isLeaving: () => performance.now() >= this.#leaveAt,
       changed: (view, watched) => {
         this.#followers.wake(view.id, view);
         if (watched) this.#tell({ type: 'changed', id: view.id });
@@ -63,19 +74,25 @@ export class RunEngine implements Runs {
         this.#followers.report(id, report, call.exchange);
         if (watched) this.#tell({ type: 'report', id, report });
       },
-      stalled: ({ view }, error) => this.#followers.fail(storeAway(error), view.id),
+      stalled: (run, error) => {
+        // A run that is still being recovered is simply claimed again.
+        if (this.#live.get(run.view.id) !== run) run.lose(error);
+        this.#followers.fail(this.#store.unavailable(error), run.view.id);
+      },
       released: (run) => {
-        if (this.#live.get(run.view.id) === run) this.#live.delete(run.view.id);
-        this.#followers.wake(run.view.id);
+        const { id, outcome } = run.view;
+        run.lease.end();
+        if (this.#live.get(id) === run) this.#live.delete(id);
+        this.#followers.wake(id);
+        if (!outcome && holder.isLeaving()) this.#tell({ type: 'handed_over', id });
       },
     });
     const recovery = { ...options, holder, live: this.#live };
     this.#keeper = new Keeper({
-      records,
-      leaseMs,
-      live: this.#live,
+      ...recovery,
+      falseStarts: this.#falseStarts,
       logger: host.logger,
-      recover: (claimed) => recover(recovery, claimed),
+      recover: (claimed, heldUntil) => recover(recovery, claimed, heldUntil),
     });
     this.#unsubscribe = bus.subscribe(TOPIC, (event) => this.#hear(event as BusEvent));
   }
@@ -83,11 +100,20 @@ export class RunEngine implements Runs {
   async open(call: Call): Promise<{ view: RunView; run?: ActiveRun }> {
     if (this.#closed) throw this.#closed;
     const fresh = newRecord(call, this.options);
-    const { created, record } = await this.#stored(this.options.records.create(fresh, this.options.leaseMs));
+    const { records, leaseMs } = this.options;
+    const lease = new Lease(Date.now() + leaseMs);
+    const { created, record } = await this.#store.run(() =>
+      records.create(fresh, leaseMs).catch((error: unknown) => {
+        this.#falseStarts.note(fresh);
+        this.#keeper.beat();
+        throw error;
+      }),
+    );
     if (created) {
-      const run = new LiveRun(this.#holder, call, { ...fresh, fence: record.fence });
+      const run = new LiveRun(this.#holder, call, { ...fresh, fence: record.fence }, lease);
       this.#live.set(record.id, run);
-      if (this.#closed) await run.leave();
+      if (!call.key && !call.options.runId) this.#unrepeatable.add(call.exchange);
+      await (this.#closed ? run.leave() : lease.confirmed());
       return { view: run.view, run };
     }
     const view = viewOf(record);
@@ -122,7 +148,7 @@ export class RunEngine implements Runs {
     const [, createdAt, id] = /^(\d{1,15})\.([\w-]+)$/.exec(cursor ?? '') ?? [];
     if (cursor !== undefined && !id) throw new Refusal('invalid_arguments', 'Unknown cursor');
     if (!owner) return { views: [] };
-    const records = await this.#stored(
+    const records = await this.#store.run(() =>
       this.options.records.list(owner, PAGE_SIZE + 1, id ? { createdAt: Number(createdAt), id } : undefined),
     );
     const page = records.slice(0, PAGE_SIZE).map(viewOf);
@@ -174,6 +200,10 @@ export class RunEngine implements Runs {
         yield view;
         if (view.outcome) return;
       }
+    } catch (error) {
+      if (!(error instanceof Refusal && error.retryable && this.#unrepeatable.has(exchange))) throw error;
+      this.#live.get(id)?.receive({ type: 'abort' }, {});
+      throw new Refusal('interrupted', CUT_OFF, undefined, error);
     } finally {
       following = false;
       this.#followers.remove(id, follower);
@@ -188,7 +218,7 @@ export class RunEngine implements Runs {
   }
 
   async events(id: string, afterSeq: number): Promise<RunEvent[]> {
-    const entries = await this.#stored(this.options.records.entries(id, afterSeq));
+    const entries = await this.#store.run(() => this.options.records.entries(id, afterSeq));
     return entries.map(({ payload }) => payload as unknown as Entry).filter((entry) => 'seq' in entry);
   }
 
@@ -201,33 +231,33 @@ export class RunEngine implements Runs {
     return this.#post(id, { type: 'signal', name, value });
   }
 
-  /** For a process that is draining: it takes over no more runs. */
-  retire(): void {
+  /** For a process that closes within `timeoutMs`. It takes over no more runs, and from half-time its own move. */
+  retire(timeoutMs: number): void {
+    this.#leaveAt = performance.now() + timeoutMs / 2;
     this.#keeper.retire();
   }
 
   /** Hands resumable runs over, and ends the others as interrupted. */
   async close(): Promise<void> {
+    this.#leaveAt = 0;
     await this.#keeper.stop();
     const closed = (this.#closed = new Refusal(
       'unavailable',
       'The server is shutting down. Send the same request again.',
     ));
-    const runs = [...this.#live.values()];
     const patience = new AbortController();
     await Promise.race([
-      Promise.all(runs.map((run) => run.leave())),
+      Promise.all([...this.#live.values()].map((run) => run.leave())),
       sleep(LEAVE_MS, undefined, patience).catch(() => {}),
     ]);
     patience.abort();
     for (const run of this.#live.values()) run.lose();
-    if (runs.some(({ view }) => !view.outcome)) this.#tell({ type: 'handed_over', id: '' });
     this.#followers.fail(closed);
     this.#unsubscribe();
   }
 
   async #read(id: string, how: 'get' | 'watch' = 'get'): Promise<RunView | undefined> {
-    const record = await this.#stored(this.options.records[how](id));
+    const record = await this.#store.run(() => this.options.records[how](id));
     return record && viewOf(record);
   }
 
@@ -240,7 +270,8 @@ export class RunEngine implements Runs {
 
   async #post(runId: string, message: Message): Promise<boolean> {
     const id = randomId();
-    if (!(await this.#stored(this.options.records.post({ id, runId, payload: asJson(message) })))) return false;
+    if (!(await this.#store.run(() => this.options.records.post({ id, runId, payload: asJson(message) }))))
+      return false;
     const run = this.#live.get(runId);
     if (run) run.receive(message, { id });
     else this.#tell({ type: 'message', id: runId });
@@ -257,15 +288,5 @@ export class RunEngine implements Runs {
     else if (event.type === 'changed') this.#followers.wake(event.id);
     else if (event.type === 'handed_over') this.#keeper.beat();
     else if (this.#live.has(event.id)) this.#keeper.readInbox().catch(() => {});
-  }
-
-  async #stored<T>(work: Promise<T>): Promise<T> {
-    try {
-      return await work;
-    } catch (err) {
-      if (!(err instanceof StoreError && err.transient)) throw err;
-      this.options.host.logger.error({ err }, 'The store is unavailable');
-      throw storeAway(err);
-    }
   }
 }

@@ -6,6 +6,7 @@ import type { Call } from '../core/pipeline/call.js';
 import type { ActiveRun, Answers, Ask, RunView } from '../core/run.js';
 import type { RunEntry, RunRecord, RunRecords } from '../store/run-records.types.js';
 import { Journal } from './journal.js';
+import type { Lease } from './lease.js';
 import { RunWriter, type Snapshot } from './run-writer.js';
 import { finishedState, freesKey, keptFailure, stateOf, viewOf } from './stored-run.js';
 import type { Entry, JournalEntry, Message, StoredState } from './stored-run.js';
@@ -18,6 +19,8 @@ const MOST_UNWRITTEN_EVENTS = 100;
 export interface RunHolder {
   readonly records: RunRecords;
   readonly taskRetentionMs: number;
+  /** The process is about to close, so a run should move before it begins another step. */
+  isLeaving(): boolean;
   changed(view: RunView, watched: boolean): void;
   reported(run: LiveRun, report: Report, watched: boolean): void;
   stalled(run: LiveRun, error: unknown): void;
@@ -41,11 +44,14 @@ export class LiveRun implements ActiveRun {
   #seenMessages: Set<string> | undefined;
   /** Chunks that an earlier start of the method has sent. */
   #chunksToSkip = 0;
+  #stepsUnderWay = 0;
+  #lost = false;
 
   constructor(
     private readonly holder: RunHolder,
     readonly call: Call,
     record: RunRecord,
+    readonly lease: Lease,
     earlier: readonly RunEntry[] = [],
   ) {
     this.view = viewOf(record);
@@ -106,10 +112,17 @@ export class LiveRun implements ActiveRun {
   async step(name: string, work: () => Promise<Json | undefined>): Promise<Json | undefined> {
     const { key, done } = this.journal.nextStep(name);
     if (done) return structuredClone(done.result);
-    const result = await work();
-    this.#record({ type: 'step', key, result: structuredClone(result) });
-    await this.#saveOrThrow();
-    return result;
+    if (this.#stepsUnderWay === 0 && this.holder.isLeaving()) await this.leave();
+    this.#stepsUnderWay++;
+    try {
+      await this.lease.confirmed();
+      const result = await work();
+      this.#record({ type: 'step', key, result: structuredClone(result) });
+      await this.#saveOrThrow();
+      return result;
+    } finally {
+      this.#stepsUnderWay--;
+    }
   }
 
   async detach(): Promise<void> {
@@ -171,6 +184,8 @@ export class LiveRun implements ActiveRun {
 
   /** Gives the run up with no write. Whoever claims it decides its end. */
   lose(err?: unknown): void {
+    if (this.#lost) return;
+    this.#lost = true;
     this.#writer.stop();
     const { host, logFields } = this.call;
     // A result that was reached stays in the log, since nothing else has it.

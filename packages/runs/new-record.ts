@@ -2,6 +2,7 @@ import { saveExchange } from '../core/exchange.js';
 import type { Json } from '../core/json.js';
 import type { Call } from '../core/pipeline/call.js';
 import type { RunOrigin } from '../core/run.js';
+import { telemetry } from '../core/telemetry/index.js';
 import type { RunRecord } from '../store/run-records.types.js';
 import type { RunSettings } from './settings.js';
 import { asJson, type StoredState } from './stored-run.js';
@@ -18,6 +19,7 @@ export function newRecord(call: Call, settings: RunSettings): RunRecord {
     ...saveExchange(exchange),
     args: call.rawArgs as Json,
     streamed: options.as === 'streamed',
+    trace: telemetry()?.carrier(),
   };
   const state: StoredState = {
     status: 'working',

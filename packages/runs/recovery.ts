@@ -4,6 +4,7 @@ import { absentExchange } from '../core/exchange.js';
 import { Call, type CallHost } from '../core/pipeline/call.js';
 import type { Pipeline } from '../core/pipeline/pipeline.js';
 import type { RunRecord } from '../store/run-records.types.js';
+import { Lease } from './lease.js';
 import { LiveRun, type RunHolder } from './live-run.js';
 import { RunWriter } from './run-writer.js';
 import { asJson, finishedState, keptFailure, stateOf, viewOf, type Message } from './stored-run.js';
@@ -33,7 +34,7 @@ async function markInterrupted({ holder, host }: Recovery, record: RunRecord): P
   if (await writer.save()) host.logger.warn(fields, 'A run was interrupted, and its outcome is unknown');
 }
 
-async function revive(recovery: Recovery, record: RunRecord): Promise<LiveRun | undefined> {
+async function revive(recovery: Recovery, record: RunRecord, heldUntil: number): Promise<LiveRun | undefined> {
   const { holder, host } = recovery;
   const { handedOver, ...state } = stateOf(record);
   const crashes = state.crashes + (handedOver ? 0 : 1);
@@ -47,23 +48,30 @@ async function revive(recovery: Recovery, record: RunRecord): Promise<LiveRun | 
   const call = new Call(host, handler, origin.args, absentExchange(origin), { as, runId: record.id });
   call.key = record.key ?? undefined;
   const entries = await holder.records.entries(record.id, 0);
-  const run = new LiveRun(holder, call, { ...record, state: asJson({ ...state, crashes }) }, entries);
+  const run = new LiveRun(
+    holder,
+    call,
+    { ...record, state: asJson({ ...state, crashes }) },
+    new Lease(heldUntil),
+    entries,
+  );
   // The count of crashes is stored before the method can cause another.
   return (await run.save()) ? run : undefined;
 }
 
 /** Starts the claimed runs again where that is allowed, and ends the others as interrupted. */
-export async function recover(recovery: Recovery, claimed: readonly RunRecord[]): Promise<void> {
-  const { holder, live, pipeline } = recovery;
+export async function recover(recovery: Recovery, claimed: readonly RunRecord[], heldUntil: number): Promise<void> {
+  const { holder, host, live, pipeline } = recovery;
   // This process's own lease has run out, so its method has the old fence.
   for (const { id } of claimed) live.get(id)?.lose();
-  const runs = (await Promise.all(claimed.map((record) => revive(recovery, record)))).filter((run) => !!run);
+  const runs = (await Promise.all(claimed.map((record) => revive(recovery, record, heldUntil)))).filter((run) => !!run);
   if (runs.length === 0) return;
 
   const messages = await holder.records.inbox();
   for (const run of runs) {
     live.set(run.view.id, run);
-    pipeline.resume(run.call, run);
+    pipeline.resume(run.call, run, run.view.origin.trace);
+    host.logger.info(run.call.logFields, 'A run was resumed');
   }
   // In the same turn, so a cancel that waited in the inbox comes before the method.
   for (const { id, runId, payload } of messages) live.get(runId)?.receive(payload as Message, { id });

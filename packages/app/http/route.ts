@@ -7,6 +7,11 @@ import type { HttpRequest, HttpResponse } from '../../http/types.js';
 /** A route cannot be written without saying who may reach it. `path` is below the app's base path. */
 export type Route = { matches(path: string): boolean } & (
   | {
+      /** An orchestrator's probe: it comes by any Host, and is told nothing but a status. */
+      readonly access: 'probe';
+      handle(request: HttpRequest, path: string): Promise<HttpResponse>;
+    }
+  | {
       /** A public document: no sign-in, and any Origin. It gives `undefined` if the app does not have it. */
       readonly access: 'public';
       handle(request: HttpRequest, path: string, visit: Visit): MaybePromise<HttpResponse | undefined>;

@@ -8,6 +8,7 @@ import { McpEndpoint } from '../../mcp/http.js';
 import type { McpService } from '../../mcp/service.js';
 import type { Runtime } from '../runtime.js';
 import { cardRoute } from './card-route.js';
+import { healthRoute } from './health-route.js';
 import type { Route } from './route.js';
 
 const WELL_KNOWN = '/.well-known/';
@@ -15,12 +16,20 @@ const WELL_KNOWN = '/.well-known/';
 const notFound = (): HttpResponse =>
   jsonResponse(404, { error: 'not_found', error_description: 'The MCP endpoint is at /mcp' });
 
+const busy = (): HttpResponse =>
+  jsonResponse(
+    503,
+    { error: 'overloaded', error_description: 'The server is busy. Try again.' },
+    { 'retry-after': '1' },
+  );
+
 /** Takes each HTTP request through the gate to its route. */
 export class Router {
   readonly routes: readonly Route[];
   readonly #gate: Gate;
   /** A proxy may or may not have stripped the path of the public URL. */
   readonly #prefixes: readonly string[];
+  #pending = 0;
 
   constructor(
     private readonly runtime: Runtime,
@@ -47,6 +56,7 @@ export class Router {
         handle: (request, _path, _visit, caller, challenge) => endpoint.handle(request, caller, challenge),
       },
       cardRoute(runtime),
+      healthRoute(runtime),
       {
         access: 'public',
         matches: (path) => path.startsWith(`${WELL_KNOWN}oauth-protected-resource`),
@@ -88,12 +98,16 @@ export class Router {
     const found = this.#find(request.path) ?? this.#findBelowPrefix(request.path);
     if (!found) return undefined;
     const { route, path } = found;
+    if (route.access === 'probe') return route.handle(request, path);
     const gate = this.#gate;
+    this.#pending++;
     try {
       const visit = gate.screen(request, route.access === 'public' ? { open: true } : { transport: route.access });
       if ('status' in visit) return visit;
       let response: HttpResponse | undefined;
-      if (route.access === 'public') {
+      if (this.#pending > this.runtime.limits.maxPendingRequests) {
+        response = busy();
+      } else if (route.access === 'public') {
         response = await route.handle(request, path, visit);
       } else {
         const identifying = gate.identify(request, visit, route.access);
@@ -108,6 +122,8 @@ export class Router {
     } catch (error) {
       const { code, message } = this.runtime.pipeline.failureOf(error);
       return jsonResponse(500, { error: code, error_description: message });
+    } finally {
+      this.#pending--;
     }
   }
 }

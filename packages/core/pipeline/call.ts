@@ -10,6 +10,7 @@ import type { Logger } from '../logger.js';
 import type { Notifier } from '../notifier.js';
 import type { ArtifactChunk, Outcome } from '../outcome.js';
 import type { ActiveRun, CallOptions, Runs, RunView } from '../run.js';
+import { telemetry } from '../telemetry/index.js';
 import { CallContext } from './call-context.js';
 import type { Workload } from './workload.js';
 
@@ -104,7 +105,8 @@ export class Call {
   }
 
   get logFields(): Record<string, unknown> {
-    return { requestId: this.requestId, handler: this.handler.id, ...(this.isRun && { runId: this.runId }) };
+    const { requestId, handler, isRun } = this;
+    return { requestId, handler: handler.id, ...(isRun && { runId: this.runId }), ...telemetry()?.logFields() };
   }
 
   /** Starts the clock of a call that holds a place in the workload. With `run`, the call takes up a stored run. */
@@ -160,8 +162,10 @@ export class Call {
 
     clearTimeout(this.#timer);
     this.#resume();
+    // A recovered run can be lost again before it has begun, and then holds no place.
+    if (!this.#listener) return;
     this.host.workload.leave();
-    this.#listener?.ended(this, outcome);
+    this.#listener.ended(this, outcome);
   }
 
   /** Waits with the clock stopped and no place in the workload. `wait` must end when its signal aborts. */

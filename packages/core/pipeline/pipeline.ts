@@ -6,6 +6,8 @@ import type { Hook, MapError } from '../hooks.js';
 import type { Outcome } from '../outcome.js';
 import type { ActiveRun, CallOptions, RunView } from '../run.js';
 import { describeIssues, toJson } from '../schema/index.js';
+import { recordCall, runOperation } from '../telemetry/calls.js';
+import { telemetry, type Carrier } from '../telemetry/index.js';
 import { authorize, exists, servesTransport, unknown, unknownHandler, type ScopeRules } from './access.js';
 import type { Auditor } from './audit.js';
 import { Call, type CallHost, type CallListener } from './call.js';
@@ -37,6 +39,8 @@ export class Pipeline {
   readonly #ended: CallListener['ended'] = (call, { failure }) => {
     this.#active.delete(call);
     this.options.auditor.call(call, failure);
+    const observer = telemetry();
+    if (observer) recordCall(observer, call);
   };
 
   constructor(private readonly options: PipelineOptions) {}
@@ -82,15 +86,16 @@ export class Pipeline {
         return deliver({ failure });
       }
       call.begin({ deliver, ended: this.#ended });
-      void this.#drive(call);
+      telemetry()?.annotate({ 'placard.request.id': call.requestId });
+      void (options.as ? this.#driveRun(call) : this.#drive(call));
     });
   }
 
   /** Starts a stored run's method again, for the caller that started it, if the policy still allows. */
-  resume(call: Call, run: ActiveRun): void {
+  resume(call: Call, run: ActiveRun, trace: Carrier = {}): void {
     this.options.host.workload.rejoin();
     call.begin({ deliver: () => {}, ended: this.#ended }, run);
-    void this.#drive(call);
+    void this.#driveRun(call, trace);
   }
 
   /** For an app that can wait no longer. */
@@ -193,6 +198,11 @@ export class Pipeline {
     if (!call.key && !call.options.as) return true;
     call.assertLive();
     return (await call.open()) !== undefined;
+  }
+
+  #driveRun(call: Call, resumedFrom?: Carrier): Promise<void> {
+    const drive = (): Promise<void> => this.#drive(call);
+    return telemetry()?.observe(runOperation(call, resumedFrom), drive) ?? drive();
   }
 
   async #drive(call: Call): Promise<void> {

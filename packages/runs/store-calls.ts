@@ -1,0 +1,37 @@
+import { Refusal } from '../core/errors.js';
+import type { Logger } from '../core/logger.js';
+import { StoreError } from '../store/store-error.js';
+
+/** Leases and results share the store's connections with these calls, and must not time out behind them. */
+const MOST_AT_ONCE = 2000;
+const LOG_EVERY_MS = 10_000;
+
+/** The store as requests use it: with a cap on those that wait for it, and errors that a caller may see. */
+export class StoreCalls {
+  #underWay = 0;
+  #quietUntil = 0;
+
+  constructor(private readonly logger: Logger) {}
+
+  async run<T>(work: () => Promise<T>): Promise<T> {
+    if (this.#underWay >= MOST_AT_ONCE) throw new Refusal('overloaded', 'The server is busy. Try again.');
+    this.#underWay++;
+    try {
+      return await work();
+    } catch (error) {
+      throw error instanceof StoreError && error.transient ? this.unavailable(error) : error;
+    } finally {
+      this.#underWay--;
+    }
+  }
+
+  /** Logs the cause, though not for each of an outage's requests. */
+  unavailable(err: unknown): Refusal {
+    if (performance.now() >= this.#quietUntil) {
+      this.#quietUntil = performance.now() + LOG_EVERY_MS;
+      this.logger.error({ err }, 'The store is unavailable');
+    }
+    const message = "The server's store is unavailable. Send the same request again later.";
+    return new Refusal('unavailable', message, undefined, err);
+  }
+}
