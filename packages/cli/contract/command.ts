@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { EXIT, usageError } from '../failure.js';
+import { withApp } from '../load-app.js';
+import { findProject, type ProjectFlags } from '../project.js';
+import { counted, type Report } from '../report.js';
+import { compareContracts, type Change } from './compare.js';
+import { readContract, writeContract } from './file.js';
+import { snapshotOf } from './snapshot.js';
+
+const DEFAULT_FILE = 'placard.contract.json';
+
+export interface ContractFlags extends ProjectFlags {
+  file?: string;
+  check?: boolean;
+  strict?: boolean;
+}
+
+function linesOf(changes: readonly Change[]): string[] {
+  return changes.map(
+    ({ breaking, subject, message }) => `${breaking ? 'BREAKING' : 'safe    '}  ${subject}: ${message}`,
+  );
+}
+
+export async function contract(module: string | undefined, flags: ContractFlags): Promise<Report> {
+  if (flags.strict && !flags.check) throw usageError('--strict goes with --check.');
+  const project = findProject(module, flags);
+  const file = flags.file === undefined ? resolve(project.folder, DEFAULT_FILE) : resolve(flags.file);
+  if (flags.check && !existsSync(file)) throw usageError(`There is no ${file}. Write it with \`placard contract\`.`);
+  // Also before writing, so that a file which is something else is never replaced.
+  const recorded = existsSync(file) ? await readContract(file) : undefined;
+  const current = await withApp(project, (app) => snapshotOf(app.runtime));
+  const changes = recorded ? compareContracts(recorded, current) : [];
+  const breaking = changes.filter((change) => change.breaking).length;
+  const json = { file, breaking, changes };
+
+  if (!flags.check) {
+    await writeContract(file, current);
+    return { json, lines: [...linesOf(changes), `Wrote ${file}`] };
+  }
+  if (changes.length === 0) return { json, lines: ['The contract is unchanged.'] };
+  const summary = `${counted(changes.length, 'change')}, ${breaking} breaking. To accept, run \`placard contract\`.`;
+  return { json, lines: [...linesOf(changes), '', summary], exitCode: breaking > 0 || flags.strict ? EXIT.failed : 0 };
+}

@@ -1,0 +1,147 @@
+// Whether one JSON Schema fits inside another. It may report a gap that is none, but it never misses one.
+import { stringify } from 'safe-stable-stringify';
+import type { Json, JsonObject } from '../../core/json.js';
+import { listOf } from '../../core/schema/nodes.js';
+import { shapeOf, type Form, type Shape } from '../../core/schema/shape.js';
+import { admits, casesOf, fieldShape, itemShape, tagBetween, takesKind, type Case } from './forms.js';
+import { meaningOf, opaqueParts } from './keywords.js';
+import { unkeptRules } from './rules.js';
+
+/** A way in which the inner schema goes beyond the outer one. */
+export interface Gap {
+  /**
+   * `value`: the outer does not take `what`. `rule`: it demands `what`. `required`: it demands the field.
+   * `refused`, `undeclared`: it lacks the field, and forbids or ignores it. `default`: it fills in another value.
+   */
+  readonly kind: 'value' | 'rule' | 'required' | 'refused' | 'undeclared' | 'default' | 'unknown';
+  /** `lines[].amount`, or '' for the value as a whole. */
+  readonly field: string;
+  readonly what?: string;
+}
+
+const MOST_STEPS = 200_000;
+const MOST_DEPTH = 200;
+const STRING = { type: 'string' };
+const NOUNS = { string: 'string', integer: 'whole number', fraction: 'fraction', array: 'array', object: 'object' };
+
+const child = (field: string, name: string): string => (field === '' ? name : `${field}.${name}`);
+const isSoft = ({ kind }: Gap): boolean => kind === 'undeclared' || kind === 'default';
+/** A branch that takes every value comes before any that does not. */
+const weightOf = (gaps: readonly Gap[]): number => gaps.length + (gaps.every(isSoft) ? 0 : MOST_STEPS);
+const defaultOf = (shape: Shape): Json | undefined => shape.flatMap((form) => form.all('default'))[0];
+
+function nounFor({ kind, value }: Case, outer: Shape): string {
+  if (value !== undefined) return stringify(value);
+  const noun = NOUNS[kind as keyof typeof NOUNS];
+  if (outer.some((form) => takesKind(form, kind))) return `an arbitrary ${noun}`;
+  return `${/^[ao]/.test(noun) ? 'an' : 'a'} ${noun}`;
+}
+
+class Comparison {
+  /** The pairs being compared. A recursive schema fits if it does so on the assumption that it does. */
+  readonly #path: [Shape, Shape][] = [];
+  #steps = 0;
+
+  constructor(
+    private readonly roots: { inner: JsonObject; outer: JsonObject },
+    private readonly declaredOnly: boolean,
+  ) {}
+
+  shapes(inner: Shape, outer: Shape, field: string): Gap[] {
+    if (outer.some(({ parts }) => parts.length === 0)) return [];
+    if (this.#path.some(([a, b]) => a === inner && b === outer)) return [];
+    if (++this.#steps > MOST_STEPS || this.#path.length > MOST_DEPTH) {
+      return [{ kind: 'unknown', field: '', what: 'a schema of this size' }];
+    }
+    this.#path.push([inner, outer]);
+    const gaps = inner.flatMap(casesOf).flatMap((one) => this.#closest(one, outer, field));
+    this.#path.pop();
+    return [...new Map(gaps.map((gap) => [stringify(gap), gap])).values()];
+  }
+
+  /** The gaps to the branch of `outer` that the case fits best. */
+  #closest(inner: Case, outer: Shape, field: string): Gap[] {
+    let best: Gap[] | undefined;
+    let tag: string | undefined;
+    for (const form of outer.filter((each) => admits(each, inner))) {
+      const otherTag = inner.kind === 'object' ? tagBetween(inner.form, form) : undefined;
+      tag ??= otherTag;
+      if (otherTag !== undefined) continue;
+      const gaps = this.#forms(inner, form, field);
+      if (!best || weightOf(gaps) < weightOf(best)) best = gaps;
+      if (best.length === 0) break;
+    }
+    if (best) return best;
+    if (tag === undefined) return [{ kind: 'value', field, what: nounFor(inner, outer) }];
+    const values = fieldShape(inner.form, tag).flatMap(casesOf);
+    if (values.length === 0) return [];
+    return [{ kind: 'value', field: child(field, tag), what: values.map((one) => nounFor(one, outer)).join(' or ') }];
+  }
+
+  #forms(inner: Case, outer: Form, field: string): Gap[] {
+    const kept = opaqueParts(inner.form, this.roots.inner).map(({ meaning }) => meaning);
+    const changed = opaqueParts(outer, this.roots.outer).filter(({ meaning }) => !kept.includes(meaning));
+    return [
+      ...changed.map(({ keywords }): Gap => ({ kind: 'unknown', field, what: `\`${keywords.join('`, `')}\`` })),
+      ...unkeptRules(inner, outer).map((what): Gap => ({ kind: 'rule', field, what })),
+      ...(inner.kind === 'array' ? this.#items(inner.form, outer, field) : []),
+      ...(inner.kind === 'object' ? this.#declared(inner.form, outer, field) : []),
+      ...(inner.kind === 'object' ? this.#undeclared(inner.form, outer, field) : []),
+    ];
+  }
+
+  #items(inner: Form, outer: Form, field: string): Gap[] {
+    const tuple = Math.max(
+      0,
+      ...[inner, outer].flatMap((form) => form.all('prefixItems').map((x) => listOf(x).length)),
+    );
+    const length = Math.min(tuple + 1, ...inner.all('maxItems').filter((most) => typeof most === 'number'));
+    return Array.from({ length }, (_, index) =>
+      this.shapes(itemShape(inner, index), itemShape(outer, index), `${field}[${index < tuple ? index : ''}]`),
+    ).flat();
+  }
+
+  #declared(inner: Form, outer: Form, parent: string): Gap[] {
+    const [mine, theirs] = [inner.properties(), outer.properties()];
+    const required = new Set(inner.required);
+    const gaps = outer.required
+      .filter((name) => !required.has(name))
+      .map((name): Gap => ({ kind: 'required', field: child(parent, name) }));
+    for (const name of new Set([...mine.keys(), ...theirs.keys(), ...required])) {
+      const field = child(parent, name);
+      const [a, b] = [fieldShape(inner, name), fieldShape(outer, name)];
+      if (a.length === 0 || (this.#sendsNoOthers(inner) && !mine.has(name) && !required.has(name))) continue;
+      if (b.length > 0) gaps.push(...this.shapes(a, b, field));
+      if (b.length === 0) gaps.push({ kind: 'refused', field });
+      else if (!theirs.has(name) && outer.all('properties').length > 0) gaps.push({ kind: 'undeclared', field });
+      else if (mine.has(name) && !required.has(name) && stringify(defaultOf(a)) !== stringify(defaultOf(b))) {
+        const [from, to] = [a, b].map((shape) => stringify(defaultOf(shape)) ?? 'none');
+        gaps.push({ kind: 'default', field, what: `from ${from} to ${to}` });
+      }
+    }
+    return gaps;
+  }
+
+  #undeclared(inner: Form, outer: Form, field: string): Gap[] {
+    const namesOf = (form: Form): Shape => form.shapes.of([STRING, ...form.all('propertyNames')]);
+    const names = this.shapes(namesOf(inner), namesOf(outer), child(field, '<key>'));
+    const [a, b] = [fieldShape(inner), fieldShape(outer)];
+    if (a.length === 0 || this.#sendsNoOthers(inner)) return names;
+    if (b.length === 0) return [...names, { kind: 'rule', field, what: 'have no other fields' }];
+    return [...names, ...this.shapes(a, b, child(field, '*'))];
+  }
+
+  #sendsNoOthers(form: Form): boolean {
+    const has = (keyword: string): boolean => form.all(keyword).length > 0;
+    return this.declaredOnly && has('properties') && !has('additionalProperties') && !has('patternProperties');
+  }
+}
+
+/**
+ * No gaps prove that `outer` takes every value of `inner`. Under `declaredOnly`, an object that lists its fields and
+ * says nothing of others is taken to have no others, as in what a caller sends.
+ */
+export function gapsBetween(inner: JsonObject, outer: JsonObject, declaredOnly: boolean): Gap[] {
+  if (meaningOf(inner, inner) === meaningOf(outer, outer)) return [];
+  return new Comparison({ inner, outer }, declaredOnly).shapes(shapeOf(inner), shapeOf(outer), '');
+}

@@ -1,0 +1,104 @@
+import type { Runtime } from '../../app/runtime.js';
+import type { Handler, SkillFacet } from '../../core/catalog/handler.js';
+import { isRecord, type JsonObject } from '../../core/json.js';
+import { toJson } from '../../core/schema/index.js';
+import { mapNodes } from '../../core/schema/nodes.js';
+
+export const CONTRACT_FORMAT = 1;
+/** The sections of a contract, each with what it calls one entry. */
+export const SECTIONS = {
+  tools: 'tool',
+  prompts: 'prompt',
+  resources: 'resource',
+  templates: 'template',
+  skills: 'skill',
+} as const;
+
+export type Section = keyof typeof SECTIONS;
+
+/** What callers may rely on of one handler. */
+export interface Entry {
+  readonly scopes?: readonly string[];
+  /** Absent: all. */
+  readonly transports?: readonly string[];
+  readonly input?: JsonObject;
+  readonly output?: JsonObject;
+  readonly [other: string]: unknown;
+}
+
+export type Published = Readonly<Record<Section, Readonly<Record<string, Entry>>>>;
+
+export interface Contract extends Published {
+  readonly placardContract: typeof CONTRACT_FORMAT;
+  readonly impliedScopes: Readonly<Record<string, readonly string[]>>;
+}
+
+/** The order of `required` follows that of the fields in the source, which means nothing. */
+function settled(schema: JsonObject | undefined): JsonObject | undefined {
+  const sorted = (node: JsonObject): JsonObject =>
+    Array.isArray(node.required) ? { ...node, required: (node.required as string[]).toSorted() } : node;
+  return schema && mapNodes(schema, sorted);
+}
+
+function sharedPart({ kind, policy, input, output, skill, info, ...handler }: Handler): Entry {
+  const hasInput = kind !== 'resource' && !skill?.takesMessage;
+  return {
+    scopes: policy.scopes.toSorted(),
+    transports: policy.transports?.toSorted(),
+    visibleHooks: policy.visible.length || undefined,
+    authorizeHooks: policy.authorize.length || undefined,
+    input: hasInput ? settled(input?.exactSchema ?? input?.jsonSchema) : undefined,
+    output: settled(output?.jsonSchema),
+    mimeType: handler.mimeType,
+    readOnly: ((kind === 'tool' || kind === 'skill') && info.readOnly) || undefined,
+    idempotencyKey: handler.idempotencyKey && true,
+  };
+}
+
+function mcpEntry(handler: Handler): Entry {
+  const { listing, task, lister, template, cacheTtlMs } = handler;
+  const { name, title, description, icons, annotations, _meta } = listing;
+  const { readOnlyHint: _asReadOnly, ...hints } = isRecord(annotations) ? annotations : {};
+  return {
+    ...sharedPart(handler),
+    name: template && name,
+    title,
+    description,
+    icons,
+    annotations: Object.keys(hints).length > 0 ? hints : undefined,
+    _meta,
+    task: task === true ? 'optional' : task || undefined,
+    list: lister && true,
+    cacheTtlMs,
+  };
+}
+
+function skillEntry(handler: Handler): Entry {
+  const { name, description, tags, examples, artifact, match, extract, ...skill } = handler.skill as SkillFacet;
+  return {
+    ...sharedPart(handler),
+    name,
+    description,
+    tags,
+    examples,
+    artifact,
+    inputModes: skill.inputModes?.toSorted(),
+    outputModes: skill.outputModes?.toSorted(),
+    match: match && true,
+    extract: extract && true,
+  };
+}
+
+/** All that an app publishes, hidden handlers too. It leaves out what differs between deployments, such as `auth`. */
+export function snapshotOf({ catalog, options }: Pick<Runtime, 'catalog' | 'options'>): Contract {
+  const sections = (Object.keys(SECTIONS) as Section[]).map((section) => {
+    const entryOf = section === 'skills' ? skillEntry : mcpEntry;
+    return [section, Object.fromEntries([...catalog()[section]].map(([name, handler]) => [name, entryOf(handler)]))];
+  });
+  const implied = Object.entries(options.impliedScopes ?? {}).map(([scope, granted]) => [scope, granted.toSorted()]);
+  return toJson({
+    placardContract: CONTRACT_FORMAT,
+    impliedScopes: Object.fromEntries(implied),
+    ...Object.fromEntries(sections),
+  }) as unknown as Contract;
+}

@@ -1,0 +1,35 @@
+import { join } from 'node:path';
+import { slugOf } from '../../cards/server-card.js';
+import { PLACARD_ROOT } from '../own-package.js';
+import { table } from '../report.js';
+import type { Serving } from './messages.js';
+
+/** Where the app is, and what to paste into each client. */
+export function banner({ name, url, console: page, isAgent, keyHeader }: Serving, module: string): string[] {
+  const id = slugOf(name).replaceAll('.', '-').replace(/^-+/, '') || 'server';
+  const mcp = `${url}/mcp`;
+  const headers = keyHeader && { [keyHeader]: '<key>' };
+  const stdio = {
+    command: process.execPath,
+    args: [join(PLACARD_ROOT, 'dist/cli/bin.js'), 'serve', module, '--stdio'],
+  };
+  return [
+    `${name} is running, and restarts when a file changes.`,
+    ...table([
+      ...(page ? [['Console', page.url]] : []),
+      ['MCP', mcp],
+      ...(isAgent ? [['A2A', `${url}/a2a`]] : []),
+      ['Cards', `${url}/.well-known/ai-catalog.json`],
+    ]),
+    '',
+    'Claude Code',
+    `  claude mcp add --transport http ${id} ${mcp}${keyHeader ? ` --header "${keyHeader}: <key>"` : ''}`,
+    'Claude Desktop, in claude_desktop_config.json (it starts its own copy; add --scopes to grant any)',
+    `  ${JSON.stringify({ mcpServers: { [id]: stdio } })}`,
+    'Cursor, in .cursor/mcp.json',
+    `  ${JSON.stringify({ mcpServers: { [id]: { url: mcp, headers } } })}`,
+    'VS Code, in .vscode/mcp.json',
+    `  ${JSON.stringify({ servers: { [id]: { type: 'http', url: mcp, headers } } })}`,
+    '',
+  ];
+}

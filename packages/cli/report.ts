@@ -1,0 +1,65 @@
+import { inspect } from 'node:util';
+import { reserveStdout } from '../mcp/stdio.js';
+import { EXIT, Failure } from './failure.js';
+
+/** What a command has to say, for scripts and for people. */
+export interface Report {
+  readonly json: object;
+  readonly lines: readonly string[];
+  /** The lines are a handler's result, which a pipe or a file must get unchanged. */
+  readonly verbatim?: boolean;
+  readonly exitCode?: number;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Text from a server must not steer the terminal. */
+export function printable(text: string): string {
+  return text
+    .replaceAll('\r\n', '\n')
+    .replace(/[^\P{Cc}\n\t]/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** Pads each column but the last. */
+export function table(rows: readonly (readonly string[])[], indent = '  '): string[] {
+  const widths: number[] = [];
+  for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  return rows.map((row) => (indent + row.map((cell, column) => cell.padEnd(widths[column]!)).join('  ')).trimEnd());
+}
+
+export function say(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+function reportOf(error: unknown): Report {
+  const { code, message, problems } = error instanceof Failure ? error : new Failure('failed', inspect(error));
+  say(message);
+  return { json: { error: { code, message, problems } }, lines: [], exitCode: EXIT[code] };
+}
+
+/**
+ * Runs a command, prints its report and ends the process, which the app's timers would keep alive.
+ * A command that goes on serving gives no report. Whatever else is printed meanwhile goes to stderr.
+ */
+export async function run(command: () => Promise<Report | void>, asJson = false): Promise<void> {
+  const write = reserveStdout();
+  const report = await command().catch(reportOf);
+  if (!report) return;
+  const text = report.lines.map((line) => `${line}\n`).join('');
+  const isForProgram = report.verbatim && !process.stdout.isTTY;
+  const output = asJson
+    ? `${printable(JSON.stringify(report.json, null, 2))}\n`
+    : isForProgram
+      ? text
+      : printable(text);
+  // A reader such as `head` may have gone.
+  process.stdout.on('error', () => {});
+  write(output, () => process.stderr.write('', () => process.exit(report.exitCode ?? 0)));
+}
+
+/** For a command that goes on running. */
+export function print(lines: readonly string[]): void {
+  reserveStdout()(`${printable(lines.join('\n'))}\n`);
+}

@@ -1,0 +1,90 @@
+// What `list` and `call` talk to: an app's module, an MCP URL or an mcpServers file.
+import { statSync } from 'node:fs';
+import { McpServerManager, McpToolset, type ToolsetSettings } from '../client/index.js';
+import { failAs, Failure, usageError } from './failure.js';
+import { MANIFEST } from './own-package.js';
+
+export interface RemoteFlags {
+  header?: string[];
+  bearerEnv?: string;
+  era?: ToolsetSettings['era'];
+}
+
+const FLAGS_BY_KIND = {
+  module: ['tsconfig', 'env', 'as', 'tenant', 'scopes', 'transport'],
+  url: ['header', 'bearerEnv'],
+  file: ['server'],
+};
+const NOUNS = { module: "an app's module", url: 'a URL', file: 'an mcpServers file' };
+
+export type TargetKind = keyof typeof FLAGS_BY_KIND;
+
+function kindOf(target: string): TargetKind {
+  if (/^[a-z][a-z\d+.-]+:\/\//i.test(target)) return 'url';
+  const stats = statSync(target, { throwIfNoEntry: false });
+  if (!stats) throw usageError(`There is no file ${target}. A URL starts with http:// or https://.`);
+  return stats.isDirectory() || /\.[cm]?[jt]sx?$/.test(target) ? 'module' : 'file';
+}
+
+/** Refuses a flag that this kind of target would ignore, such as `--scopes` for a URL. */
+export function targetKind(target: string, flags: object): TargetKind {
+  const kind = kindOf(target);
+  for (const [other, names] of Object.entries(FLAGS_BY_KIND)) {
+    const stray = other === kind ? undefined : names.find((name) => name in flags);
+    if (!stray) continue;
+    const flag = stray.replace(/[A-Z]/g, '-$&').toLowerCase();
+    throw usageError(`--${flag} is for ${NOUNS[other as TargetKind]}, not for ${NOUNS[kind]}.`);
+  }
+  return kind;
+}
+
+export function settingsOf({ era }: RemoteFlags): ToolsetSettings {
+  return { era, clientInfo: { name: MANIFEST.name, version: MANIFEST.version } };
+}
+
+function headersOf(lines: readonly string[] = []): Record<string, string> {
+  return Object.fromEntries(
+    lines.map((line) => {
+      const [, name, value] = /^\s*([^\s:]+)\s*:(.*)$/.exec(line) ?? [];
+      // The line is not quoted: it may be a secret.
+      if (!name || !value) throw usageError("Write a header as --header 'Name: value'.");
+      return [name, value.trim()];
+    }),
+  );
+}
+
+export async function withUrl<T>(
+  url: string,
+  flags: RemoteFlags,
+  use: (toolset: McpToolset) => Promise<T>,
+): Promise<T> {
+  const token = flags.bearerEnv && process.env[flags.bearerEnv]?.trim();
+  if (flags.bearerEnv !== undefined && !token) throw usageError('The variable that --bearer-env names is not set.');
+  const toolset = await McpToolset.connect({
+    url,
+    headers: headersOf(flags.header),
+    token,
+    ...settingsOf(flags),
+  }).catch((error: Error) =>
+    Promise.reject(new Failure(error instanceof TypeError ? 'usage' : 'unavailable', error.message)),
+  );
+  return use(toolset).finally(() => toolset.close());
+}
+
+export async function withServers<T>(
+  file: string,
+  flags: RemoteFlags & { server?: string },
+  use: (manager: McpServerManager) => Promise<T>,
+): Promise<T> {
+  const only = flags.server === undefined ? undefined : [flags.server];
+  const manager = await McpServerManager.open({ file, only, configure: () => settingsOf(flags) }).catch(
+    failAs('usage'),
+  );
+  try {
+    if (manager.status().length === 0) throw usageError(`${file} has no server${only ? ` "${flags.server}"` : 's'}.`);
+    await manager.settled();
+    return await use(manager);
+  } finally {
+    await manager.close();
+  }
+}
