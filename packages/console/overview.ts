@@ -25,6 +25,13 @@ async function accessTo(handler: Handler, caller: Caller, pipeline: Pipeline): P
   return pipeline.hasScopes(handler, caller) ? 'open' : 'locked';
 }
 
+function lackedScopes(handler: Handler, caller: Caller, pipeline: Pipeline): string[] {
+  const { policy } = handler;
+  return policy.scopes.filter(
+    (scope) => !pipeline.hasScopes({ ...handler, policy: { ...policy, scopes: [scope] } }, caller),
+  );
+}
+
 function skillListing({ skill, input }: Handler): SkillListing {
   const { id, name, description, examples, takesMessage } = skill!;
   return { id, name, description, examples, inputSchema: takesMessage ? undefined : input?.jsonSchema };
@@ -45,10 +52,12 @@ export async function overviewOf({ runtime }: App, callerOn: CallerOn, url: stri
         source: `${handler.info.className}.${handler.info.method}`,
         access: await accessTo(handler, callerOn(transport), pipeline),
         scopes: handler.policy.scopes,
+        lacks: lackedScopes(handler, callerOn(transport), pipeline),
         transports: handler.policy.transports,
         readOnly: handler.info.readOnly,
         authorized: handler.policy.authorize.length > 0,
         idempotent: handler.idempotencyKey !== undefined,
+        lists: handler.lister !== undefined,
         task: handler.task,
         headerParams: handler.headerParams,
       })),

@@ -21,11 +21,15 @@ export interface Entry<Listing> {
   readonly source: string;
   readonly access: Access;
   readonly scopes: readonly string[];
+  /** Those of them that the persona neither holds nor has implied. */
+  readonly lacks: readonly string[];
   readonly transports?: readonly string[];
   readonly readOnly: boolean;
   /** It has an `authorize` hook, which judges each call's arguments. */
   readonly authorized: boolean;
   readonly idempotent: boolean;
+  /** It is a template with a `list`. */
+  readonly lists: boolean;
   readonly task?: boolean | 'required';
   readonly headerParams?: readonly { readonly header: string; readonly path: readonly string[] }[];
 }

@@ -1,3 +1,14 @@
 import { render } from 'preact';
+import { Shell } from './shell.js';
+import { connect } from './state/connection.js';
 
-render(<h1>Placard console</h1>, document.body);
+addEventListener('keydown', (event) => {
+  const isTyping = (event.target as Element).matches('input:not([type=checkbox]), textarea, select');
+  const filter = event.key === '/' && !isTyping ? document.getElementById('filter') : null;
+  if (!filter) return;
+  event.preventDefault();
+  filter.focus();
+});
+
+connect();
+render(<Shell />, document.body);

@@ -1,0 +1,96 @@
+import { useSignal } from '@preact/signals';
+import type { ComponentChildren, VNode } from 'preact';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { textSchema, type Schema } from '../form/fields.js';
+import { Form } from '../form/form.js';
+import { FormState } from '../form/state.js';
+import type { Ask, Asks } from '../protocol/mcp-types.js';
+import { Fold } from './basics.js';
+import { WebLink } from './content.js';
+
+type Values = Record<string, unknown>;
+
+const NO_FIELDS = textSchema([]);
+const REPLY = textSchema([{ name: 'reply', description: 'Write what the model would say', required: true }]);
+const ROOTS: Schema = {
+  type: 'object',
+  properties: { roots: { type: 'array', items: { type: 'string', description: 'A file:// URI' } } },
+  required: ['roots'],
+};
+
+interface QuestionProps {
+  readonly message: string | undefined;
+  readonly schema?: Schema;
+  readonly accept?: string;
+  readonly onAccept: (values: Values) => void;
+  readonly onDecline?: () => void;
+  readonly children?: ComponentChildren;
+}
+
+/** It takes the focus itself and not on a button, so that a second Enter cannot answer what has not been read. */
+export function Question({ message, schema = NO_FIELDS, accept, onAccept, onDecline, children }: QuestionProps): VNode {
+  const state = useMemo(() => new FormState(), []);
+  const box = useRef<HTMLElement>(null);
+  useLayoutEffect(() => box.current?.focus(), []);
+  const isConfirmation =
+    String(Object.keys(schema.properties ?? {})) === 'confirm' && schema.properties?.confirm?.type === 'boolean';
+  return (
+    <section class="question" aria-label="Question" tabIndex={-1} ref={box}>
+      <p class="text">{message}</p>
+      {children}
+      <Form
+        schema={isConfirmation ? NO_FIELDS : schema}
+        state={state}
+        onSubmit={(values) => onAccept(isConfirmation ? { confirm: true } : values)}
+      >
+        <button class="primary">{accept ?? (isConfirmation ? 'Confirm' : 'Answer')}</button>
+        {onDecline && (
+          <button type="button" onClick={onDecline}>
+            Decline
+          </button>
+        )}
+      </Form>
+    </section>
+  );
+}
+
+function AskView({ ask: { method, params = {} }, onAnswer }: { ask: Ask; onAnswer: (answer: Values) => void }): VNode {
+  if (method === 'roots/list') {
+    const send = ({ roots }: Values): void => onAnswer({ roots: (roots as string[]).map((uri) => ({ uri })) });
+    return <Question message="The handler asks for the client's roots." schema={ROOTS} onAccept={send} />;
+  }
+  if (method === 'sampling/createMessage') {
+    const send = ({ reply = '' }: Values): void =>
+      onAnswer({ role: 'assistant', model: 'placard-console', content: { type: 'text', text: reply } });
+    return (
+      <Question message="The handler asks the client's model." schema={REPLY} onAccept={send}>
+        <Fold title="The request" value={params} />
+      </Question>
+    );
+  }
+  const { message, url, requestedSchema } = params;
+  return (
+    <Question
+      message={message}
+      schema={requestedSchema}
+      accept={url && 'Continue'}
+      onAccept={(content) => onAnswer({ action: 'accept', ...(!url && { content }) })}
+      onDecline={() => onAnswer({ action: 'decline' })}
+    >
+      {url && <WebLink url={url} />}
+    </Question>
+  );
+}
+
+/** The questions of one round, one after another. Their answers go back together. */
+export function AsksView({ asks, onAnswers }: { asks: Asks; onAnswers: (answers: Values) => void }): VNode | null {
+  const answers = useSignal<Values>({});
+  const [next, ...later] = Object.entries(asks).filter(([key]) => !Object.hasOwn(answers.value, key));
+  if (!next) return null;
+  const [key, ask] = next;
+  const onAnswer = (answer: Values): void => {
+    answers.value = { ...answers.value, [key]: answer };
+    if (later.length === 0) onAnswers(answers.value);
+  };
+  return <AskView key={key} ask={ask} onAnswer={onAnswer} />;
+}

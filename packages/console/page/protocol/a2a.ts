@@ -1,0 +1,54 @@
+// The fields of A2A 1.0 that the page reads, in their JSON form.
+import { exchange } from './rpc.js';
+
+export interface Part {
+  readonly text?: string;
+  readonly data?: unknown;
+  readonly raw?: string;
+  readonly url?: string;
+  readonly filename?: string;
+  readonly mediaType?: string;
+}
+
+export interface Message {
+  readonly contextId?: string;
+  readonly parts?: readonly Part[];
+}
+
+export interface Artifact {
+  readonly artifactId: string;
+  readonly name?: string;
+  readonly parts?: readonly Part[];
+}
+
+export interface TaskStatus {
+  readonly state: string;
+  readonly message?: Message;
+}
+
+export interface AgentTask {
+  readonly id: string;
+  readonly contextId?: string;
+  readonly status: TaskStatus;
+  readonly artifacts?: readonly Artifact[];
+}
+
+export interface AgentEvent {
+  readonly task?: AgentTask;
+  readonly message?: Message;
+  readonly statusUpdate?: { readonly status: TaskStatus };
+  readonly artifactUpdate?: { readonly artifact: Artifact; readonly append?: boolean };
+}
+
+/** The results of one JSON-RPC request to the agent: one, or a stream of them. */
+export async function* a2a<Result>(
+  method: string,
+  params: object,
+  target: string,
+  signal?: AbortSignal,
+): AsyncGenerator<Result, void> {
+  const headers = { 'a2a-version': '1.0' };
+  for await (const { result } of exchange<Result>({ protocol: 'A2A', method, params, target, headers, signal })) {
+    if (result) yield result;
+  }
+}

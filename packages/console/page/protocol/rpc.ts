@@ -1,0 +1,54 @@
+import { record, recordReply, type Traffic } from '../state/activity.js';
+import { callerName } from '../state/persona.js';
+import { messagesOf, Refused, type Sending } from './http.js';
+
+export interface RpcMessage<Result> {
+  readonly method?: string;
+  readonly params?: Record<string, unknown>;
+  readonly result?: Result;
+  readonly error?: { readonly code: number; readonly message: string; readonly data?: ErrorData };
+}
+
+export interface ErrorData {
+  readonly code?: string;
+  readonly details?: unknown;
+}
+
+export interface RpcRequest extends Omit<Sending, 'body'> {
+  readonly protocol: Traffic['protocol'];
+  readonly method: string;
+  readonly params: object;
+  /** What the request is about, for the activity log. */
+  readonly target: string;
+  /** The page's own housekeeping, which would drown the log. */
+  readonly quiet?: boolean;
+}
+
+let lastId = 0;
+
+/** Sends one JSON-RPC request and gives what comes back. An error response is thrown as `Refused`. */
+export async function* exchange<Result>(request: RpcRequest): AsyncGenerator<RpcMessage<Result>, void> {
+  const { protocol, method, params, target, headers, signal } = request;
+  const body = { jsonrpc: '2.0', id: ++lastId, method, params };
+  const caller = callerName.peek();
+  const logged = request.quiet ? undefined : record({ protocol, method, target, caller, message: body }, 'pending');
+  let outcome: Traffic['outcome']['value'] = 'ok';
+  try {
+    for await (const message of messagesOf<RpcMessage<Result>>(`/${protocol.toLowerCase()}`, {
+      body,
+      headers,
+      signal,
+    })) {
+      if (logged) recordReply(logged, message);
+      const { error, result } = message;
+      if (error) throw new Refused(error.message, error.data?.code ?? String(error.code), error.data?.details);
+      if ((result as { isError?: boolean } | undefined)?.isError) outcome = 'error';
+      yield message;
+    }
+  } catch (error) {
+    outcome = signal?.aborted ? 'cancelled' : 'error';
+    throw error;
+  } finally {
+    if (logged) logged.outcome.value = outcome;
+  }
+}
