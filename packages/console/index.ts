@@ -17,7 +17,7 @@ export interface RunningConsole {
   /** With the token, ready to open. */
   url: string;
   port: number;
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 /**
