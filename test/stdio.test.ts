@@ -5,8 +5,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { ROOT, tsxArgs } from './support/processes.js';
 import { modernMessage } from './support/wire.js';
 
-function start() {
-  const child = spawn(process.execPath, tsxArgs('test/fixtures/showcase.ts'), { cwd: ROOT });
+function start(script = 'test/fixtures/showcase.ts') {
+  const child = spawn(process.execPath, tsxArgs(script), { cwd: ROOT });
   onTestFinished(() => void child.kill('SIGKILL'));
   const replies: any[] = [];
   let stderr = '';
@@ -22,6 +22,14 @@ test('answers what is under way when stdin closes, keeps stdout clean, and ends'
   expect(await exited).toEqual([0, null]);
   expect(replies.map(({ result }) => result.structuredContent)).toMatchObject([{ transport: 'stdio' }, [1, 2]]);
   expect(stderr()).toContain('not JSON\nnor this');
+});
+
+test('a second app.stdio() is refused, so that no call runs twice', async () => {
+  const { child, replies, stderr, exited } = start('test/fixtures/stdio-twice.ts');
+  child.stdin.end(call('add'));
+  await exited;
+  expect(replies.map(({ result }) => result.structuredContent)).toEqual([{ count: 1 }]);
+  expect(stderr()).toContain('already serves stdio');
 });
 
 test('ends cleanly when stdout breaks', async () => {

@@ -1,4 +1,4 @@
-import type { Logger } from '../core/logger.js';
+import { unfailing, type Logger } from '../core/logger.js';
 
 const SECRET_FIELDS = [
   'authorization',
@@ -46,7 +46,9 @@ export function defaultLogger(name: string): Logger & { flush(): Promise<unknown
     (level: keyof Logger): Logger['info'] =>
     (fields, message) => {
       if (levels.indexOf(level) < lowest) return;
-      void (opening ??= openPino(name, levels[lowest]!)).then((logger) => logger[level](fields, message));
+      void (opening ??= openPino(name, levels[lowest]!).then(unfailing)).then((logger) =>
+        logger[level](fields, message),
+      );
     };
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error'), flush: async () => opening };
 }

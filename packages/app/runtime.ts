@@ -1,7 +1,7 @@
 import type { Catalog } from '../core/catalog/catalog.js';
 import { narrowPolicy, OPEN_POLICY } from '../core/catalog/policy.js';
 import { Registry } from '../core/catalog/registry.js';
-import { silentLogger, type Logger } from '../core/logger.js';
+import { silentLogger, unfailing, type Logger } from '../core/logger.js';
 import { Notifier } from '../core/notifier.js';
 import { ScopeRules } from '../core/pipeline/access.js';
 import { Auditor } from '../core/pipeline/audit.js';
@@ -61,7 +61,7 @@ export class Runtime {
   ) {
     if (!Array.isArray(options?.services)) throw new AuthoringError(problems);
     const own = defaultLogger(options.name);
-    const logger = (this.logger = options.logger === false ? silentLogger : (options.logger ?? own));
+    const logger = (this.logger = options.logger === false ? silentLogger : unfailing(options.logger ?? own));
     this.flushLog = () => own.flush();
     this.limits = withDefaults(DEFAULT_LIMITS, options.limits);
     this.storage = storage ?? new Storage(options, logger);

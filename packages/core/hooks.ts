@@ -38,7 +38,8 @@ export interface CallHook<Service = Unchecked, Args = Unchecked> extends Hook<Se
 }
 
 /**
- * Runs around a method. `next` runs the rest, once, and gives its result.
+ * Runs around a method. `next` runs the rest, once, and gives its result. If the middleware returns nothing, that
+ * result or error stands.
  *
  * @example
  * const timed: Middleware = async ({ handler }, next) => {
@@ -82,6 +83,7 @@ export interface AuditEvent {
   /** What the caller asked for, as it wrote it, when no handler was found. */
   readonly target?: string;
   readonly handler?: HandlerInfo;
+  /** Like `ctx`, it is not enumerable, so that the event can be logged whole. */
   readonly service?: Unchecked;
   readonly ctx?: Context;
   /** As the caller sent them. */

@@ -42,13 +42,14 @@ async function nextRound(
 }
 
 async function resume(host: McpHost, handler: Handler, args: unknown, request: McpRequest): Promise<Result> {
+  // Before the store is asked, whose answer could differ from that for a handler that does not exist.
+  await host.pipeline.screen(handler, args, request);
   const { requestState, inputResponses } = request.message.params ?? {};
   const [, id, asked] = REQUEST_STATE.exec(typeof requestState === 'string' ? requestState : '') ?? [];
   const view = id === undefined ? undefined : await (await host.runs()).find(id, request);
   if (view?.handlerId === handler.id && Number(asked) <= view.asked && digest(view.origin.args) === digest(args)) {
     return nextRound(host, handler, view, request, awaitedAnswers(view, inputResponses));
   }
-  await host.pipeline.screen(handler, args, request);
   const message = 'Unknown requestState. It has expired, or it belongs to another caller or call. Nothing was run.';
   throw host.pipeline.refuse(new Refusal('invalid_arguments', message), handler.name, request);
 }
@@ -65,7 +66,10 @@ async function call(
   if (modern && requestState !== undefined) return resume(host, handler, args, request);
 
   const idempotencyKey = request.meta?.[IDEMPOTENCY_KEY_META] as string | undefined;
-  const answers = modern && inputResponses !== undefined ? earlyAnswers(inputResponses) : undefined;
+  const hasAnswers = modern && inputResponses !== undefined;
+  // Only a caller who may use the handler hears that its answers are malformed.
+  if (hasAnswers) await host.pipeline.screen(handler, args, request);
+  const answers = hasAnswers ? earlyAnswers(inputResponses) : undefined;
   const started = await host.pipeline.call(handler, args, request, { ...task, idempotencyKey, answers });
   if (!('status' in started)) return toResult(handler, started, request.sender);
   if (modern) return nextRound(host, handler, started, request);

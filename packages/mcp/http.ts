@@ -3,6 +3,7 @@ import type { JSONRPCMessage, JSONRPCRequest, JSONRPCResponse, RequestId } from 
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '../core/caller.js';
 import { digest } from '../core/digest.js';
+import { Refusal } from '../core/errors.js';
 import { absentExchange } from '../core/exchange.js';
 import { EventStream } from '../http/event-stream.js';
 import { httpRefusal, type Challenge } from '../http/refusals.js';
@@ -163,7 +164,7 @@ export class McpEndpoint {
       .attach(key, { exchange, channel: stream, lists: ['tools', 'prompts', 'resources'], tell, close })
       .catch((error: unknown) => {
         close();
-        throw error;
+        throw error instanceof Refusal ? this.service.host.pipeline.refuse(error, request.method, exchange) : error;
       });
     return stream.toResponse();
   }

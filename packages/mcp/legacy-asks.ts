@@ -67,6 +67,7 @@ export async function takeResponse(
   const exchange = absentExchange({ caller, client, meta: undefined, takesTasks: false });
   const runs = await host.runs();
   const view = await runs.find(runId, exchange);
-  if (!view || !Object.hasOwn(view.asks, key)) return;
+  if (!view) return void host.pipeline.missing('question', String(response.id), exchange);
+  if (!Object.hasOwn(view.asks, key)) return;
   await runs.answer(view, { ...exchange, meta: view.origin.meta }, { [key]: answerOf(view.asks[key]!, response) });
 }

@@ -71,7 +71,8 @@ export async function complete(host: McpHost, request: McpRequest): Promise<Resu
   const target = kind === 'prompt' ? prompts.get(name) : (templates.get(name) ?? resources.get(name));
   if (!target) throw pipeline.missing(kind, name, request);
 
-  const completion = target.completions?.get(argument.name);
+  const written = target.completions?.get(argument.name);
+  const completion = written?.standIn && !(await pipeline.reveals(written, request)) ? written.standIn : written;
   if (!completion) {
     await pipeline.screen(target, name, request);
     return { completion: { values: [], total: 0, hasMore: false } };

@@ -1,5 +1,6 @@
 import { ProtocolError, ProtocolErrorCode, UnsupportedProtocolVersionError } from '@modelcontextprotocol/server';
 import type { JSONRPCResponse, Result } from '@modelcontextprotocol/server';
+import { Refusal } from '../core/errors.js';
 import { telemetry } from '../core/telemetry/index.js';
 import { toRpcError } from './errors.js';
 import type { McpHost } from './host.js';
@@ -9,6 +10,9 @@ import type { McpRequest } from './request.js';
 import { SdkServer } from './sdk-server.js';
 import { Subscriptions } from './subscriptions.js';
 import { operationOf } from './telemetry.js';
+
+/** The limit tells of its own refusals, and a cancelled call is told of when it ends. */
+const AUDITED_ELSEWHERE: readonly string[] = ['rate_limited', 'cancelled'];
 
 /** Answers the MCP requests of every client, on every transport. */
 export class McpService {
@@ -63,8 +67,12 @@ export class McpService {
 
   /** A handler's errors never get here: the pipeline has made them failures. */
   #toProtocolError(error: unknown, request: McpRequest): ProtocolError {
+    const { pipeline } = this.host;
+    const refusal = error instanceof ProtocolError ? new Refusal('invalid_arguments', error.message) : error;
+    if (refusal instanceof Refusal && !AUDITED_ELSEWHERE.includes(refusal.code))
+      pipeline.refuse(refusal, request.message.method, request);
     if (error instanceof ProtocolError) return error;
-    request.failure = this.host.pipeline.failureOf(error);
+    request.failure = pipeline.failureOf(error);
     const { code, message, data } = toRpcError(request.failure);
     return new ProtocolError(code, message, data);
   }

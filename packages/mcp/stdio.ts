@@ -9,10 +9,11 @@ import { serialize } from './serialize.js';
 import type { McpService } from './service.js';
 import type { Link } from './transport.js';
 
-type Write = (text: string, done?: () => void) => boolean;
+type Write = (text: string, done?: (error?: Error | null) => void) => boolean;
 
 /** Kept on the stream, because the `placard` command and the app that it loads may be two copies of Placard. */
 const REAL_WRITE = Symbol.for('placard.stdout.write');
+const SERVED = Symbol.for('placard.stdin.served');
 
 /** Sends whatever else is written to stdout, `console.log` included, to stderr. Returns the real `write`. */
 export function reserveStdout(): Write {
@@ -26,7 +27,10 @@ export function reserveStdout(): Write {
 
 /** Serves the parent process. `ended` is called when it closes stdin or stops reading stdout. */
 export function serveParent(service: McpService, caller: Caller, ended: () => void): Link {
-  const { stdin, stdout } = process;
+  const stdin: NodeJS.ReadStream & { [SERVED]?: boolean } = process.stdin;
+  if (stdin[SERVED]) throw new Error('This process already serves stdio. A second reader would run each call twice.');
+  stdin[SERVED] = true;
+  const { stdout } = process;
   const { limits } = service.host;
   const write = reserveStdout();
   let broken = false;
@@ -53,23 +57,28 @@ export function serveParent(service: McpService, caller: Caller, ended: () => vo
   const read = lineReader(limits.maxBodyBytes, onLine, () => wire.send(bodyErrorResponse(tooLarge(limits))));
   const resume = (): void => void stdin.resume();
 
-  stdin.on('data', read).on('error', ended);
-  stdin.once('end', () => {
+  const atEnd = (): void => {
     read(Buffer.from('\n'));
     // The last requests must be admitted before the app stops taking any.
     setImmediate(ended);
-  });
-  stdout.on('drain', resume).on('error', () => {
+  };
+  const atBreak = (): void => {
     broken = true;
     connection.close();
     ended();
-  });
+  };
+  stdin.on('data', read).on('error', ended).once('end', atEnd).resume();
+  stdout.on('drain', resume).on('error', atBreak);
   return {
     close: async () => {
       stdout.off('drain', resume);
       stdin.off('data', read).pause();
       await connection.settled();
-      if (!broken) await new Promise<void>((flushed) => write('', flushed));
+      const failed = broken || (await new Promise<unknown>((flushed) => write('', flushed)));
+      // A stream that has failed may yet say so, and must have a listener then.
+      if (!failed) stdout.off('error', atBreak);
+      stdin.off('error', ended).off('end', atEnd);
+      stdin[SERVED] = false;
     },
   };
 }

@@ -1,4 +1,4 @@
-import { RELATED_TASK_META_KEY, type Result } from '@modelcontextprotocol/server';
+import { ProtocolError, ProtocolErrorCode, RELATED_TASK_META_KEY, type Result } from '@modelcontextprotocol/server';
 import type { Handler } from '../core/catalog/handler.js';
 import { errorOf, Refusal, type Failure } from '../core/errors.js';
 import type { Runs, RunView } from '../core/run.js';
@@ -77,6 +77,7 @@ export async function getTask(host: McpHost, request: McpRequest): Promise<Resul
 }
 
 export async function updateTask(host: McpHost, request: McpRequest): Promise<Result> {
+  if (!request.sender.modern) throw new ProtocolError(ProtocolErrorCode.MethodNotFound, 'Method not found');
   const { runs, view } = await findTask(host, request);
   const answers = awaitedAnswers(view, request.message.params?.inputResponses);
   // An acknowledged answer is a stored one.

@@ -36,7 +36,12 @@ function serving(
 
 function completionOf(site: Site, target: Handler, argument: string, pending: PendingCompletion | undefined): Handler {
   const key = `${target.id}:${argument}`;
-  if (pending) return { ...serving(pending.site, 'completion', target, key, pending.options), argument };
+  if (pending) {
+    const own = serving(pending.site, 'completion', target, key, pending.options);
+    const { visible, transports } = own.policy;
+    const hidesAlone = visible !== target.policy.visible || transports !== target.policy.transports;
+    return { ...own, argument, ...(hidesAlone && { standIn: completionOf(site, target, argument, undefined) }) };
+  }
   const known = (target.input && enumValues(target.input.jsonSchema, argument)) ?? [];
   return {
     ...serving(site, 'completion', target, key),

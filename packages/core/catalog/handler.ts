@@ -77,4 +77,6 @@ export interface Handler extends Pick<RunOptions, 'idempotencyKey' | 'resumable'
   /** Of a completion or a lister: the prompt or template, whose `authorize` rules judge each item. */
   readonly serves?: Handler;
   readonly argument?: string;
+  /** Of a `@Completion` that can be hidden by itself: what the argument would have without it. */
+  readonly standIn?: Handler;
 }

@@ -3,7 +3,7 @@ import type { Handler } from '../catalog/handler.js';
 import { PublicError, Refusal } from '../errors.js';
 import type { CallHook } from '../hooks.js';
 import type { MaybePromise } from '../json.js';
-import type { CompletionRequest } from '../options.js';
+import type { CompletionRequest, ListedResource } from '../options.js';
 import type { Output } from '../outcome.js';
 import type { Call } from './call.js';
 
@@ -115,14 +115,32 @@ async function keepAllowed<T>(
   return kept;
 }
 
+/** One row with a name such as `100%` must not cost every caller the whole list. */
+function readable(call: Call, { template }: Handler, found: readonly ListedResource[]): ListedResource[] {
+  const strays: string[] = [];
+  const kept = found.filter(({ uri }) => {
+    try {
+      if (template?.match(uri)) return true;
+    } catch {
+      // Its value is one that a read would refuse.
+    }
+    strays.push(uri);
+    return false;
+  });
+  if (strays.length > 0) {
+    call.host.logger.error(
+      { ...call.logFields, count: strays.length, example: strays[0] },
+      `\`list\` returned URIs that do not fit ${template?.text}, and they were left out. Encode each value with encodeURIComponent.`,
+    );
+  }
+  return kept;
+}
+
 /** Drops what a completion or a lister found, but the caller could not use. */
 export async function authorizeItems(call: Call, target: Handler, output: Output): Promise<Output> {
-  const { resources, values } = output;
-  if (resources) {
-    const stray = resources.find(({ uri }) => !target.template?.match(uri));
-    if (stray) throw new TypeError(`\`list\` returned ${stray.uri}, which does not fit ${target.template?.text}`);
-  }
-  if (target.policy.authorize.length === 0) return output;
+  const { values } = output;
+  const resources = output.resources && readable(call, target, output.resources);
+  if (target.policy.authorize.length === 0) return resources ? { resources } : output;
   if (resources)
     return { resources: await keepAllowed(call, target, resources, ({ uri }) => target.template?.match(uri)) };
 

@@ -1,16 +1,19 @@
 import type { Caller } from '../caller.js';
 import type { Failure } from '../errors.js';
+import type { Exchange } from '../exchange.js';
 import type { AuditEvent } from '../hooks.js';
 import type { Logger } from '../logger.js';
 import type { Call } from './call.js';
 
 export type AuditHook = (event: AuditEvent) => unknown;
 
+const UNLISTED = { service: { enumerable: false }, ctx: { enumerable: false } };
 const UPSTREAM_ERROR = { code: 'error', message: 'The mounted tool reported an error' };
 
 /** Tells the app's `audit` hook of each call and each refusal, without making the caller wait for it. */
 export class Auditor {
   readonly #pending = new Set<Promise<unknown>>();
+  readonly #told = new WeakSet<Exchange>();
 
   constructor(
     private readonly hook: AuditHook | undefined,
@@ -19,6 +22,7 @@ export class Auditor {
 
   call(call: Call, failure: Failure | undefined): void {
     if (!this.hook) return;
+    this.#told.add(call.exchange);
     const joined = call.isRun && !call.run && !call.running && !failure;
     const failedUpstream = call.outcome?.output?.raw?.isError === true;
     this.#send(call.exchange.caller, failure ?? (failedUpstream ? UPSTREAM_ERROR : undefined), {
@@ -29,6 +33,13 @@ export class Auditor {
       ...(call.startedAt > 0 && { durationMs: performance.now() - call.startedAt }),
       ...(joined && { joined }),
     });
+  }
+
+  /** For a translator's own refusal. A request that the hook has heard of is not told again. */
+  request(exchange: Exchange, failure: Pick<Failure, 'code' | 'message'>, target: string): void {
+    if (!this.hook || this.#told.has(exchange)) return;
+    this.#told.add(exchange);
+    this.#send(exchange.caller, failure, { target });
   }
 
   /** For a refusal that came before any handler was chosen. */
@@ -50,6 +61,8 @@ export class Auditor {
     more: Partial<AuditEvent>,
   ): void {
     const event = { outcome: failure?.code ?? 'ok', message: failure?.message, principal, transport, address, ...more };
+    // A service holds connections and secrets, which must not follow the event into a log.
+    if (more.handler) Object.defineProperties(event, UNLISTED);
     const sent = (async (): Promise<unknown> => this.hook?.(event))()
       .catch((err: unknown) => this.logger.error({ err, requestId: more.requestId }, 'The `audit` hook threw'))
       .finally(() => this.#pending.delete(sent));

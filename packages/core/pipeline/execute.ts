@@ -1,4 +1,5 @@
 import { errorOf } from '../errors.js';
+import type { Middleware } from '../hooks.js';
 import type { Outcome, Output } from '../outcome.js';
 import { authorizeItems } from './access.js';
 import type { Call } from './call.js';
@@ -12,12 +13,27 @@ function throughMiddleware(call: Call, index: number): unknown {
     call.assertLive();
     return invoke(call.service, call.args, call.ctx);
   }
-  let called = false;
-  return middleware(call.callHook, async () => {
-    if (called) throw new Error('Middleware called next() twice, but a method never runs twice for one call');
-    called = true;
-    return throughMiddleware(call, index + 1);
-  });
+  return around(call, middleware, async () => throughMiddleware(call, index + 1));
+}
+
+/** Middleware that returns nothing, as Express's and Koa's does, must not turn the outcome into an empty success. */
+async function around(call: Call, middleware: Middleware, rest: () => Promise<unknown>): Promise<unknown> {
+  let started: Promise<unknown> | undefined;
+  let over = false;
+  const next = (): Promise<unknown> => {
+    const fault = started ? 'twice, but a method never runs twice for one call' : over && 'after it had returned';
+    const result = fault ? Promise.reject(new Error(`Middleware called next() ${fault}`)) : (started = rest());
+    // Middleware that does not await it would leave a rejection to end the process.
+    result.catch(() => {});
+    return result;
+  };
+  try {
+    const own = await middleware(call.callHook, next);
+    if (own !== undefined) return own;
+  } finally {
+    over = true;
+  }
+  return started ?? Promise.reject(new Error('Middleware must call next(), return a result of its own, or throw'));
 }
 
 /** middleware → method → validate output */

@@ -11,7 +11,9 @@ type Contents = NonNullable<Output['contents']>[number];
 
 const isContent = (value: unknown): value is Content => value instanceof Content;
 
-function published({ service }: Handler, block: ContentBlock): ContentBlock {
+function published({ service }: Handler, given: ContentBlock): ContentBlock {
+  // `_meta` may hold anything, and what cannot be written must fail here, as part of the call.
+  const block = toJson(given) as ContentBlock;
   if (block.type === 'resource_link') return { ...block, uri: service.publicUri(block.uri) };
   if (block.type !== 'resource') return block;
   return { ...block, resource: { ...block.resource, uri: service.publicUri(block.resource.uri) } };
@@ -90,7 +92,16 @@ function toListed({ service, serves }: Handler, item: string | ListedResource): 
     size,
   } = typeof item === 'string' ? ({ uri: item } as ListedResource) : item;
   const uri = service.publicUri(own);
-  return { uri, name: name ?? uri, title, description, mimeType, size };
+  // A database gives null for what is absent, and often a bigint for a size.
+  const listed = {
+    uri,
+    name: name ?? uri,
+    title,
+    description,
+    mimeType,
+    size: typeof size === 'bigint' ? Number(size) : size,
+  };
+  return toJson(Object.fromEntries(Object.entries(listed).filter(([, field]) => field !== null))) as never;
 }
 
 /** Validates what a method returned and makes it JSON. `rawArgs` of a resource is its URI. */

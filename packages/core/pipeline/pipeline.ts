@@ -63,8 +63,8 @@ export class Pipeline {
   }
 
   /** Audits a translator's own refusal, and returns it. */
-  refuse(refusal: Refusal, target: string, { caller }: Exchange): Refusal {
-    this.options.auditor.refusal(caller, refusal, target);
+  refuse(refusal: Refusal, target: string, exchange: Exchange): Refusal {
+    this.options.auditor.request(exchange, refusal, target);
     return refusal;
   }
 
@@ -75,15 +75,13 @@ export class Pipeline {
 
   /** Resolves to the outcome, or to the run that the call became or joined. It never rejects. */
   call(handler: Handler, args: unknown, exchange: Exchange, options = NO_OPTIONS): Promise<Outcome | RunView> {
-    const { host, auditor } = this.options;
+    const { host } = this.options;
     const call = new Call(host, handler, args, exchange, options);
     return new Promise((deliver) => {
       try {
         host.workload.admit();
       } catch (error) {
-        const failure = this.failureOf(error);
-        auditor.call(call, failure);
-        return deliver({ failure });
+        return deliver(this.#turnAway(call, error));
       }
       call.begin({ deliver, ended: this.#ended });
       telemetry()?.annotate({ 'placard.request.id': call.requestId });
@@ -136,6 +134,11 @@ export class Pipeline {
     return shown;
   }
 
+  /** Whether the handler exists for this caller. */
+  async reveals(handler: Handler, exchange: Exchange): Promise<boolean> {
+    return exists(this.#probe(handler, undefined, exchange));
+  }
+
   hasScopes({ policy }: Handler, { principal }: Caller): boolean {
     return this.options.scopes.allow(principal, policy.scopes);
   }
@@ -143,6 +146,13 @@ export class Pipeline {
   /** What a hook is given when it runs outside a call. */
   hookFor(handler: Handler, exchange: Exchange): Hook {
     return this.#probe(handler, undefined, exchange).hook;
+  }
+
+  /** A busy server must not show that a hidden handler exists, by having no room for it. */
+  async #turnAway(call: Call, error: unknown): Promise<Outcome> {
+    const failure = this.failureOf((await exists(call)) ? error : unknownHandler(call));
+    this.options.auditor.call(call, failure);
+    return { failure };
   }
 
   #probe(handler: Handler, args: unknown, exchange: Exchange): Call {
