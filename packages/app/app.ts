@@ -133,7 +133,9 @@ export class App {
     const [{ listenOn }] = await Promise.all([import('./http/listener.js'), this.router.get()]);
     const listener = await listenOn(this.handler, port, host);
     this.#links.add(listener);
-    return { url: listener.origin + (this.#basePath ?? '').replace(/\/$/, ''), port: listener.port };
+    const address = { url: listener.origin + (this.#basePath ?? '').replace(/\/$/, ''), port: listener.port };
+    await this.runtime.options.onListen?.(address);
+    return address;
   }
 
   /** Serves the parent process. From here on, whatever else is written to stdout goes to stderr. */

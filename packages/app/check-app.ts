@@ -65,6 +65,7 @@ const APP_RULES: Rules = {
   health: ['false, or an object', (value) => value === false || isRecord(value)],
   mapError: HOOK,
   audit: HOOK,
+  onListen: HOOK,
   logger: [
     `false, or an object with the methods ${LOG_METHODS.join(', ')}`,
     (value) =>

@@ -65,6 +65,8 @@ export interface AppOptions<Services extends readonly object[] = readonly object
   mapError?: MapError;
   /** Sees every call and every refusal. */
   audit?: AuditHook;
+  /** Runs when `listen` has opened its port, also under `placard dev` and `placard serve`. */
+  onListen?: (address: { url: string; port: number }) => unknown;
   /** Default: JSON lines on stderr. `false` logs nothing. */
   logger?: Logger | false;
 }

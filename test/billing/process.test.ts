@@ -1,11 +1,13 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connect, YES } from '../support/clients.js';
-import { tsxArgs } from '../support/processes.js';
+import { ROOT, tsxArgs } from '../support/processes.js';
 import { stubIssuer } from '../support/stub-issuer.js';
 import { FORMS, modern } from '../support/wire.js';
 import { KEY, MAIN, run, settings, SIGNED, tempFolder } from './support.js';
 
+const APP = 'templates/billing/src/app.ts';
 const MARCH = { customerId: 'C-5678', month: '2026-03' };
 
 async function start(env: Record<string, string>) {
@@ -14,19 +16,23 @@ async function start(env: Record<string, string>) {
   return { ...server, url, ...(await connect('v2 in 2026', { url, headers: SIGNED }, { onElicit: () => YES })) };
 }
 
-test('`npm start` needs no set-up, and prints a key that works', async () => {
-  const server = run({ PORT: '0', PLACARD_DATA_DIR: tempFolder() }, ['npm', 'start']);
-  const headers = { 'x-api-key': await server.printed(/X-API-Key: (\S+)\n/) };
-  const { call } = await connect('v1', { url: await server.url(), headers });
+const README_START = /^npm ci && (npm [\w ]+?) +# the billing server/m.exec(
+  readFileSync(join(ROOT, 'README.md'), 'utf8'),
+);
+
+test.each([
+  ["the README's start command", README_START?.[1]?.split(' ') ?? []],
+  ['`placard dev`', [process.execPath, ...tsxArgs('packages/cli/bin.ts'), 'dev', APP, '--no-console']],
+])('%s needs no set-up, and prints a key that works', async (_name, command) => {
+  const server = run({ PORT: '0', PLACARD_DATA_DIR: tempFolder() }, command);
+  const headers = { 'x-api-key': await server.printed(/X-API-Key: (\S+)\n/, 'stderr') };
+  const { call } = await connect('v1', { url: await server.printed(/(http:\S+)\/mcp\n/), headers });
   expect((await call('get_invoice', MARCH)).structuredContent.total).toBe(1_250_000);
 });
 
 test('loading the app prints nothing, makes no file and leaves nothing open', async () => {
   const folder = tempFolder();
-  const { exit, output } = run({ PLACARD_DATA_DIR: folder }, [
-    process.execPath,
-    ...tsxArgs('templates/billing/src/app.ts'),
-  ]);
+  const { exit, output } = run({ PLACARD_DATA_DIR: folder }, [process.execPath, ...tsxArgs(APP)]);
   expect([await exit, output, readdirSync(folder)]).toEqual([0, { stdout: '', stderr: '' }, []]);
 });
 

@@ -36,7 +36,7 @@ export function serveBilling(env?: Record<string, string>, overrides?: Partial<A
 }
 
 /** Runs a command in the project's root until the test ends. Default: the billing server. */
-export function run(env: Record<string, string>, [command, ...args] = [process.execPath, ...tsxArgs(MAIN)]) {
+export function run(env: Record<string, string>, [command, ...args]: string[] = [process.execPath, ...tsxArgs(MAIN)]) {
   // In a process group of its own, so that what npm starts ends with it.
   const child = spawn(command!, args, { cwd: ROOT, env: { ...process.env, ...env }, detached: true });
   const output = { stdout: '', stderr: '' };
@@ -47,10 +47,10 @@ export function run(env: Record<string, string>, [command, ...args] = [process.e
   const stop = (signal: NodeJS.Signals) => (isOver || process.kill(-child.pid!, signal), exit);
   onTestFinished(() => stop('SIGKILL').then(() => {}));
 
-  /** Waits for the first group of `pattern` on stdout. */
-  const printed = async (pattern: RegExp) => {
-    await expect.poll(() => isOver || pattern.test(output.stdout), { timeout: 50_000 }).toBe(true);
-    return pattern.exec(output.stdout)?.[1] ?? expect.fail(`It ended with: ${output.stderr}`);
+  /** Waits for the first group of `pattern` on a stream. */
+  const printed = async (pattern: RegExp, stream: keyof typeof output = 'stdout') => {
+    await expect.poll(() => isOver || pattern.test(output[stream]), { timeout: 50_000 }).toBe(true);
+    return pattern.exec(output[stream])?.[1] ?? expect.fail(`It ended with: ${output.stderr}`);
   };
   return { child, output, exit, stop, printed, url: () => printed(/is at (\S+)\n/) };
 }

@@ -13,8 +13,4 @@ if (process.argv.includes('--stdio')) {
   A2A    ${url}/a2a
   Cards  ${url}/.well-known/mcp.json
          ${url}/.well-known/agent.json`);
-  if (config.keyIsFresh) {
-    console.log(`Send this header with each request. The key lasts until the server stops; set BILLING_API_KEY to keep one.
-  X-API-Key: ${config.apiKey}`);
-  }
 }
