@@ -1,0 +1,117 @@
+import type { Exchange, Load } from './exchange.js';
+import { inEra, openSession, type Call, type Era } from './mcp.js';
+import { figure, megabytes, times, type Row, type Settings } from './report.js';
+import { Server, type ServerSpec } from './server.js';
+import { median } from './statistics.js';
+import { Pipe } from './stdio.js';
+import { httpLoad } from './wrk.js';
+
+const CONNECTIONS = 32;
+/** A new server's code is compiled after about this many answers. A slow one gets a time instead. */
+const WARM_UP = { answers: 15_000, mostRounds: 6 };
+
+export interface Runner {
+  readonly name: string;
+  readonly server: ServerSpec;
+  /** Sent in turn. */
+  readonly work: { readonly era: Era; readonly calls: readonly Call[] } | Exchange;
+  /** The least that the first runner's rate may be, divided by this one's. */
+  readonly target?: number;
+}
+
+export interface Race {
+  readonly id: string;
+  readonly title: string;
+  /** Placard first. */
+  runners(): Runner[] | Promise<Runner[]>;
+  readonly connections?: number;
+  /** For a target that leaves little room for noise. */
+  readonly extraRounds?: number;
+}
+
+interface Lap {
+  readonly rate: number;
+  readonly cpuMicros: number;
+  readonly p99Ms: number;
+  readonly rssBytes: number;
+}
+
+const warmed = new WeakSet<Server>();
+
+async function loadOf(server: Server, { work }: Runner, connections: number): Promise<Load> {
+  if (!('era' in work)) return httpLoad(server.origin, [work], connections);
+  const { era, calls } = work;
+  if (server.spec.host === 'stdio') {
+    const pipe = new Pipe(server);
+    await pipe.open(era);
+    return pipe.load(inEra(era, calls[0]!), connections);
+  }
+  const session = era === 2025 ? await openSession(server.origin, calls[0]!.headers) : undefined;
+  const exchanges = calls.map((call) => inEra(era, call, session));
+  return httpLoad(server.origin, exchanges, connections);
+}
+
+/** Starts and warms a runner's server, and gives the function that runs a lap. */
+async function prepare(runner: Runner, seconds: number, connections: number): Promise<() => Promise<Lap>> {
+  const server = await Server.shared(runner.server);
+  const load = await loadOf(server, runner, connections);
+  let { answers: warmth } = await load(seconds / 2);
+  for (let round = 0; !warmed.has(server) && warmth < WARM_UP.answers && round < WARM_UP.mostRounds; round++) {
+    warmth += (await load(seconds)).answers;
+  }
+  warmed.add(server);
+  return async () => {
+    const before = await server.usage();
+    const burst = await load(seconds);
+    const { cpuMicros, rssBytes } = await server.usage();
+    const { answers, p99Ms } = burst;
+    return { rate: answers / burst.seconds, cpuMicros: (cpuMicros - before.cpuMicros) / answers, p99Ms, rssBytes };
+  };
+}
+
+async function lapsOf(race: Race, runners: readonly Runner[], { rounds, seconds }: Settings): Promise<Lap[][]> {
+  const blame = (runner: Runner) => (cause: Error) => Promise.reject(new Error(runner.name, { cause }));
+  const entries = [];
+  for (const runner of runners) {
+    const lap = await prepare(runner, seconds, race.connections ?? CONNECTIONS).catch(blame(runner));
+    entries.push({ runner, lap, laps: [] as Lap[] });
+  }
+  // Each round runs every server, in the reverse order of the last, so that a slow spell falls on all alike.
+  for (let round = 0; round < rounds + (race.extraRounds ?? 0); round++) {
+    for (const { runner, lap, laps } of round % 2 ? entries.toReversed() : entries)
+      laps.push(await lap().catch(blame(runner)));
+  }
+  return entries.map(({ laps }) => laps);
+}
+
+/** A row that compares rates. */
+export function race(definition: Race): Row {
+  const { id, title } = definition;
+  return {
+    id,
+    title,
+    async run(settings) {
+      const runners = (await definition.runners()).filter(({ name }) => settings.servers?.test(name) ?? true);
+      const results = (await lapsOf(definition, runners, settings)).map((laps, index) => {
+        const of = (field: keyof Lap): number => median(laps.map((lap) => lap[field]));
+        return { ...runners[index]!, rate: of('rate'), cpu: of('cpuMicros'), p99: of('p99Ms'), rss: of('rssBytes') };
+      });
+      const [ours] = results;
+      const heading = ['Server', 'Requests/s', 'CPU µs/request', 'p99 ms', 'RSS MB', 'Rate ratio', 'CPU ratio'];
+      const lines = results.map((result) => [
+        result.name,
+        figure(result.rate),
+        figure(result.cpu),
+        figure(result.p99, 1),
+        megabytes(result.rss),
+        ...(result === ours ? ['', ''] : [times(ours!.rate / result.rate), times(result.cpu / ours!.cpu)]),
+      ]);
+      const verdicts = results.slice(1).flatMap(({ name, target, rate }) => {
+        if (target === undefined) return [];
+        const ratio = ours!.rate / rate;
+        return { work: title, target: `${target}x ${name}`, measured: times(ratio), met: ratio >= target };
+      });
+      return { table: [heading, ...lines], verdicts };
+    },
+  };
+}
