@@ -13,6 +13,7 @@ interface Sender {
   readonly binding: ServiceBinding;
   readonly service: object | undefined;
   readonly ctx?: Context;
+  readonly call?: Pick<Call, 'heldEvents'>;
 }
 
 type Relayed = { event: Notification; handlerIds?: string[] };
@@ -39,8 +40,8 @@ export class Notifier {
   ) {}
 
   /** For `ctx.notify`. */
-  from({ handler, service, ctx }: Call): Notify {
-    return this.#notifyAs({ binding: handler.service, service, ctx });
+  from(call: Call): Notify {
+    return this.#notifyAs({ binding: call.handler.service, service: call.service, ctx: call.ctx, call });
   }
 
   listen(listener: NotificationListener): void {
@@ -93,14 +94,20 @@ export class Notifier {
           isList && sender
             ? [...this.catalog().handlers.values()].filter(({ service }) => service === sender.binding)
             : undefined;
-        await Promise.all([
-          this.#deliver(event, handlers),
-          this.#relay({ event, handlerIds: handlers?.map(({ id }) => id) }),
-        ]);
+        const held = from?.call?.heldEvents;
+        if (held) held.set(JSON.stringify(event), () => this.#send(event, handlers));
+        else await this.#send(event, handlers);
       }
     } catch (err) {
-      this.logger.error({ err, event: original }, 'A notification was not sent to everyone');
+      this.logger.error({ err, event: original }, 'A notification was not sent');
     }
+  }
+
+  async #send(event: Notification, handlers: readonly Handler[] | undefined): Promise<void> {
+    const relaying = this.#relay({ event, handlerIds: handlers?.map(({ id }) => id) }).catch((err: unknown) =>
+      this.logger.error({ err, event }, 'A notification was not sent to everyone'),
+    );
+    await Promise.all([this.#deliver(event, handlers), relaying]);
   }
 
   #ownerOf(event: Notification): Sender | undefined {

@@ -28,7 +28,7 @@ export type CallOutcome = { readonly ok: true } | { readonly ok: false; readonly
 export interface PerCallOptions<S> {
   /** Runs after the input is validated and before `authorize`. */
   create(ctx: Context): MaybePromise<S>;
-  /** Runs once for each instance, after its method has ended. If it throws, the call fails. */
+  /** Runs once for each instance, after its method has ended. If it throws, the call fails. `ctx.notify` waits for it. */
   dispose?(service: S, outcome: CallOutcome, ctx: Context): MaybePromise<void>;
   /** Lets a method wait for an answer while its instance is alive. Default: false. */
   mayPark?: boolean;

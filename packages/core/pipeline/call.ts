@@ -44,6 +44,8 @@ export class Call {
   /** Its latest confirmation has had no yes. */
   unconfirmed = false;
   chunks: ArtifactChunk[] | undefined;
+  /** Set while notifications have to wait for a per-call service's commit. Each sends one, and never rejects. */
+  heldEvents: Map<string, () => Promise<void>> | undefined;
   outcome: Outcome | undefined;
   abortReason: Refusal | undefined;
   /** Set once the call is stored as a run. */

@@ -41,6 +41,8 @@ export async function execute(call: Call): Promise<Output> {
   const { handler } = call;
   call.assertLive();
   call.running = true;
+  // A subscriber that is told before the commit reads the old row, and is never told again.
+  if (handler.service.perCall?.dispose) call.heldEvents = new Map();
   const pending = toOutput(handler, await throughMiddleware(call, 0), call.rawArgs);
   const output = pending instanceof Promise ? await pending : pending;
   if (handler.serves) return authorizeItems(call, handler.serves, output);
@@ -53,5 +55,13 @@ export async function dispose(call: Call, outcome: Outcome | undefined): Promise
   const { perCall } = call.handler.service;
   if (!perCall || !service) return;
   const error = outcome?.failure && errorOf(outcome.failure);
-  await perCall.dispose?.(service, outcome?.output && call.running ? { ok: true } : { ok: false, error }, call.ctx);
+  try {
+    await perCall.dispose?.(service, outcome?.output && call.running ? { ok: true } : { ok: false, error }, call.ctx);
+  } finally {
+    // Whatever the outcome: not every `dispose` undoes the work, and a needless notification costs only a read.
+    const held = call.heldEvents?.values() ?? [];
+    call.heldEvents = undefined;
+    // The caller's answer does not wait on subscribers, or a time-out could overtake a commit.
+    for (const send of held) void send();
+  }
 }
