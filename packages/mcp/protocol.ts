@@ -26,6 +26,7 @@ export const CAPABILITIES = {
   resources: { listChanged: true, subscribe: true },
   completions: {},
   logging: {},
+  extensions: { 'io.modelcontextprotocol/ui': {} },
 } satisfies ServerCapabilities;
 
 export function errorResponse(

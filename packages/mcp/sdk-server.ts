@@ -40,7 +40,7 @@ export class SdkServer {
       return pending.serve(pending.request);
     };
     const create = ({ era }: { era: string }): Server => {
-      const capabilities = { ...CAPABILITIES, extensions: { [TASKS_EXTENSION]: {} } };
+      const capabilities = { ...CAPABILITIES, extensions: { ...CAPABILITIES.extensions, [TASKS_EXTENSION]: {} } };
       const server = new Server({ name, title, version }, { capabilities, instructions: host.instructions });
       server.removeRequestHandler('logging/setLevel');
       server.fallbackRequestHandler = ({ id }) => handle(id);

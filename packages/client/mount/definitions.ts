@@ -1,6 +1,6 @@
 import type { Prompt, Resource, ResourceTemplateType, Tool } from '@modelcontextprotocol/client';
+import { viewOf, withView } from '../../core/catalog/views.js';
 import type { Unchecked } from '../../core/hooks.js';
-import { isRecord } from '../../core/json.js';
 import type { CompletionRequest, RunOptions } from '../../core/options.js';
 import { opaqueSchema } from '../../core/schema/index.js';
 import type { Definition } from '../../core/source.js';
@@ -21,13 +21,11 @@ function described(upstream: Upstream, { name, title, description, icons, _meta 
 
 export function toolDefinitions(upstream: Upstream, tool: Tool, own: ItemOptions): Definition[] {
   const { _meta, outputSchema } = tool;
-  const view = isRecord(_meta?.ui) ? _meta.ui : undefined;
+  const view = viewOf(_meta);
   const options = {
     ...own,
     ...described(upstream, tool),
-    ...(typeof view?.resourceUri === 'string' && {
-      _meta: { ..._meta, ui: { ...view, resourceUri: upstream.uri(view.resourceUri) } },
-    }),
+    ...(view !== undefined && { _meta: withView(_meta, upstream.uri(view)) }),
     annotations: tool.annotations,
     input: opaqueSchema(tool.inputSchema),
     output: outputSchema && opaqueSchema(outputSchema),

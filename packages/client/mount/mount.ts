@@ -113,7 +113,7 @@ class Mount extends HandlerSource {
     const { offer } = upstream;
     const definitions = [
       ...publish(upstream, offer.tools, tools, toolDefinitions),
-      ...publish(upstream, [...offer.resources, ...offer.templates], resources, (...item) =>
+      ...publish(upstream, [...upstream.resources, ...offer.templates], resources, (...item) =>
         resourceDefinitions(...item, this.#watches),
       ),
       ...publish(upstream, offer.prompts, prompts, promptDefinitions),

@@ -1,12 +1,22 @@
-import type { ContentBlock } from '@modelcontextprotocol/client';
+import type { ContentBlock, Resource } from '@modelcontextprotocol/client';
 import { prefixUri } from '../../core/catalog/names.js';
+import { isViewUri, viewOf } from '../../core/catalog/views.js';
 import { mergedName, publishableName, serverPrefix } from '../manager/names.js';
 import type { Offer } from '../mcp/listings.js';
 import type { McpToolset } from '../mcp/toolset.js';
 
+/** MCP Apps lets a server leave its tools' views out of its list of resources. */
+function unlistedViews({ tools, resources, templates }: Offer): Resource[] {
+  const views = new Set(tools.flatMap(({ _meta }) => viewOf(_meta) ?? []).filter(isViewUri));
+  for (const { uri } of resources) views.delete(uri);
+  const starts = templates.map(({ uriTemplate }) => uriTemplate.split('{')[0]!);
+  return [...views].filter((uri) => !starts.some((start) => uri.startsWith(start))).map((uri) => ({ uri, name: uri }));
+}
+
 /** One mounted server with its lists at one moment, and how its names and URIs are published. */
 export class Upstream {
   readonly offer: Offer;
+  readonly resources: readonly Resource[];
   readonly #uriPrefix: string;
   readonly #uris: ReadonlySet<string>;
   /** How the URIs of its resources start. */
@@ -20,7 +30,8 @@ export class Upstream {
   ) {
     this.offer = toolset.offer;
     this.#uriPrefix = uriPrefix === false ? '' : uriPrefix + (server === undefined ? '' : serverPrefix(server));
-    this.#uris = new Set(this.offer.resources.map(({ uri }) => uri));
+    this.resources = [...this.offer.resources, ...unlistedViews(this.offer)];
+    this.#uris = new Set(this.resources.map(({ uri }) => uri));
     const all = [...this.#uris, ...this.offer.templates.map(({ uriTemplate }) => uriTemplate)];
     // A scheme of its own covers resources that it has only just made. Most web links are not its resources.
     this.#starts = [...new Set(all.flatMap((uri) => /^https?:[^{]*(?=\{)|^(?!https?:)[^:]+:/i.exec(uri) ?? []))];

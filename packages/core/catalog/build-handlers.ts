@@ -19,6 +19,7 @@ import type { Handler, Policy, ServiceBinding, SkillFacet } from './handler.js';
 import { headerParamsOf } from './header-params.js';
 import { checkName, prefixUri, snakeCase } from './names.js';
 import { narrowPolicy } from './policy.js';
+import { checkToolUi, isViewUri, VIEW_MIME_TYPE, viewOf, withView } from './views.js';
 
 /** One method of one service, while its handlers are being built. */
 export interface Site {
@@ -33,7 +34,6 @@ export interface Site {
 
 const NO_ARGUMENTS: InputCodec = { jsonSchema: { type: 'object', properties: {} }, parse: () => ({ value: {} }) };
 const SKILL_MESSAGE: InputCodec = { jsonSchema: {}, parse: (json) => ({ value: toSkillMessage(json as Json) }) };
-const VIEW_MIME_TYPE = 'text/html;profile=mcp-app';
 
 function attempt<T>({ complain }: Site, what: string, build: () => T): T | undefined {
   try {
@@ -120,10 +120,12 @@ export function buildTool(site: Site, options: ToolOptions, skill: SkillOptions 
   const input = inputOf(site, 'tool', options.input) ?? NO_ARGUMENTS;
   const output = outputOf(site, options.output);
   const hint = options.readOnly ?? options.annotations?.readOnlyHint;
-  const resourceUri = options.view && prefixUri(options.view, site.uriPrefix);
+  const view = options.view ?? viewOf(options._meta);
+  // A mounted server's slips are not the app's to mend.
+  if (site.prototype) checkToolUi(options, site.complain);
   const listing = listingOf(site, name, options, {
     annotations: hint === undefined ? options.annotations : { ...options.annotations, readOnlyHint: hint },
-    ...(resourceUri && { _meta: { ...options._meta, ui: { ...(options._meta?.ui as object), resourceUri } } }),
+    ...(view !== undefined && { _meta: withView(options._meta, prefixUri(view, site.uriPrefix)) }),
   });
   return {
     ...baseOf(site, 'tool', name, skill ? [options, skill] : [options], { readOnly: hint ?? skill?.readOnly ?? false }),
@@ -174,7 +176,7 @@ export function buildResource(site: Site, declaredUri: string, options: Resource
     site.complain('INVALID_OPTION', 'Only a template can have `list`', 'Remove it: a fixed URI is always listed.');
   }
   const name = nameOf(site, options.name);
-  const mimeType = options.mimeType ?? (template.text.startsWith('ui://') ? VIEW_MIME_TYPE : undefined);
+  const mimeType = options.mimeType ?? (isViewUri(template.text) ? VIEW_MIME_TYPE : undefined);
   const { annotations, cacheTtlMs } = options;
   return {
     ...baseOf(site, 'resource', name, [options], { key: template.text }),

@@ -1,7 +1,7 @@
-import { isRecord } from '../json.js';
 import { complainTo, describePlace, type Problem } from '../problems.js';
 import { templateShape, UriRouter } from '../uri/index.js';
 import type { Handler } from './handler.js';
+import { checkView } from './views.js';
 
 /** Everything that an app publishes, at one moment. It never changes; the app swaps it for another. */
 export interface Catalog {
@@ -15,10 +15,6 @@ export interface Catalog {
   /** By the template's text. */
   readonly templates: ReadonlyMap<string, Handler>;
   readonly router: UriRouter<Handler>;
-}
-
-function viewOf({ listing: { _meta } }: Handler): unknown {
-  return isRecord(_meta) && isRecord(_meta.ui) ? _meta.ui.resourceUri : undefined;
 }
 
 /** Indexes handlers. One whose name is already taken is left out and added to `problems`. */
@@ -50,16 +46,7 @@ export function buildCatalog(all: Iterable<Handler>, problems: Problem[]): Catal
     handlers.set(handler.id, handler);
   }
 
-  for (const tool of tools.values()) {
-    const view = viewOf(tool);
-    if (typeof view !== 'string' || (view.startsWith('ui://') && resources.has(view))) continue;
-    complainTo(problems, tool.info)(
-      'UNKNOWN_VIEW',
-      `No ui:// resource is at \`${view}\``,
-      "Add it with @Resource('ui://…').",
-    );
-  }
-
   const router = new UriRouter([...shapes.values()].map((handler) => [handler.template!, handler] as const));
+  for (const tool of tools.values()) checkView(tool, router, complainTo(problems, tool.info));
   return { handlers, tools, prompts, skills, resources, templates, router };
 }

@@ -1,8 +1,9 @@
 import type { ContentBlock, PromptMessage } from '@modelcontextprotocol/server';
 import type { Handler } from '../catalog/handler.js';
+import { isViewUri, uiOf } from '../catalog/views.js';
 import { Content, Messages, RawResult, Reply, toBase64, toBlock, toContents, WithContent } from '../content.js';
 import { Refusal } from '../errors.js';
-import type { Json, MaybePromise } from '../json.js';
+import type { Json, JsonObject, MaybePromise } from '../json.js';
 import type { ListedResource } from '../options.js';
 import type { Output } from '../outcome.js';
 import { describeIssues, toJson, type Checked } from '../schema/index.js';
@@ -57,14 +58,22 @@ function toolOutput(handler: Handler, value: unknown): MaybePromise<Output> {
   return checked instanceof Promise ? checked.then((later) => ({ data: valid(later) })) : { data: valid(checked) };
 }
 
-function toResourceContents(handler: Handler, uri: string, part: unknown): Contents {
-  if (!isContent(part)) return toContents(uri, part, handler.mimeType);
-  const block = published(handler, part.block);
+function bodyOf(handler: Handler, uri: string, block: ContentBlock): Contents {
   if (block.type === 'resource') return block.resource;
   if (block.type === 'text') return toContents(uri, block.text, handler.mimeType);
   if (block.type === 'resource_link')
     throw new TypeError('A resource cannot be a link. Return the body, or use embed().');
   return { uri, mimeType: block.mimeType, blob: block.data };
+}
+
+function toResourceContents(handler: Handler, uri: string, part: unknown): Contents {
+  const block = isContent(part) ? published(handler, part.block) : undefined;
+  const contents = block ? bodyOf(handler, uri, block) : toContents(uri, part, handler.mimeType);
+  // Hosts take a view's sandbox rules from what they read, and not all of them fall back on the list.
+  const ui = isViewUri(contents.uri) ? uiOf(handler.listing._meta) : undefined;
+  if (!ui && !block?._meta) return contents;
+  const _meta = { ...block?._meta, ...(ui && { ui: { ...ui, ...uiOf(block?._meta) } }) };
+  return { ...contents, _meta: toJson(_meta) as JsonObject };
 }
 
 async function resourceOutput(handler: Handler, value: unknown, uri: string): Promise<Output> {
