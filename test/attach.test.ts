@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { Readable } from 'node:stream';
 import { Client } from '@modelcontextprotocol/client';
 import { Server as ServerV1 } from '@modelcontextprotocol/sdk/server/index.js';
 import { McpServer as McpServerV1 } from '@modelcontextprotocol/sdk/server/mcp.js';
@@ -12,7 +11,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { testApp } from './support/apps.js';
 import { connect, YES, type ClientKind, type ClientOptions } from './support/clients.js';
-import { loopbackServer } from './support/loopback.js';
+import { fetchServer } from './support/fetch-server.js';
 
 class Billing {
   refunds = 0;
@@ -119,18 +118,9 @@ async function hosted(host: keyof typeof HOSTS, kind: ClientKind, options: Attac
   const billing = new Billing();
   const { app, log } = testApp({ services: [billing] });
   const fetch = HOSTS[host](app, options);
-  const { url } = await loopbackServer((req, res) => {
-    const gone = new AbortController();
-    res.on('close', () => res.writableEnded || gone.abort());
-    const [clientId, ...scopes] = (req.headers['x-user'] as string | undefined)?.split(' ') ?? [];
-    const body = req.method === 'POST' ? Readable.toWeb(req) : undefined;
-    const init: any = { method: req.method, headers: req.headers, body, duplex: 'half', signal: gone.signal };
-    void fetch(new Request(url + req.url, init), { authInfo: clientId && { token: 't', clientId, scopes } }).then(
-      (response) => {
-        res.writeHead(response.status, Object.fromEntries(response.headers)).flushHeaders();
-        Readable.from(response.body ?? []).pipe(res);
-      },
-    );
+  const { url } = await fetchServer((request) => {
+    const [clientId, ...scopes] = request.headers.get('x-user')?.split(' ') ?? [];
+    return fetch(request, { authInfo: clientId && { token: 't', clientId, scopes } });
   });
   const as = async (user?: string, more?: ClientOptions) => {
     const headers: Record<string, string> = user ? { 'x-user': user } : {};
@@ -385,4 +375,15 @@ test('two apps share a low-level Server, and all three page their lists', async 
   expect(names((await client.listTools()).tools)).toEqual(['first', 'second', 'a1', 'a2', 'b1', 'b2']);
   const answers = await Promise.all(['first', 'a2', 'b2'].map((name) => outcomeOf(client.callTool({ name }))));
   expect(answers).toEqual(['old', 'a', 'b']);
+});
+
+test('an ask that a JSON-only transport drops fails when its time is up', async () => {
+  const { app } = testApp({ services: [new Billing()], runs: { askTimeoutMs: 50 } });
+  const transport = new HttpV1({ sessionIdGenerator: randomUUID, enableJsonResponse: true });
+  const server = existing(McpServerV1);
+  await app.attach(server);
+  await server.connect(transport);
+  const target = await fetchServer((request) => transport.handleRequest(request));
+  const { call } = await connect('v1', target, { onElicit: () => YES });
+  expect((await call('confirmed'))._meta).toMatchObject({ 'placard/error': { code: 'unanswered' } });
 });

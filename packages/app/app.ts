@@ -161,7 +161,7 @@ export class App {
    * Await it before the server connects.
    *
    * @example
-   * await app.attach(server, { principal: ({ clientId, scopes }) => ({ id: clientId, scopes }) });
+   * await app.attach(server, { principal: ({ extra, scopes }) => ({ id: extra?.sub as string, scopes }) });
    */
   async attach(server: AttachableServer, { name = 'attached', principal }: AttachOptions = {}): Promise<void> {
     const { attach } = await this.#attacher.get();
