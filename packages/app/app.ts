@@ -1,5 +1,6 @@
 import type { AuthInfo } from '@modelcontextprotocol/server';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { GrpcOptions } from '../a2a/options.js';
 import { gateSettings } from '../auth/index.js';
 import { localCaller, type Caller, type PrincipalInit } from '../core/caller.js';
 import type { Notify } from '../core/context.js';
@@ -76,11 +77,12 @@ export class App {
   readonly #attacher = new Lazy(() => import('../mcp/attach/index.js'));
   readonly #warnedOf = new Set<string>();
   #basePath: string | undefined;
+  #url: string | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(options: AppOptions) {
     const runtime = (this.runtime = new Runtime(options, checkAppOptions(options)));
-    gateSettings(options);
+    gateSettings({ ...options, agentUrl: options.agent?.publicUrl });
     const { name, title, version, description, homepage: websiteUrl, icons, instructions } = options;
     const { limits, logger, pipeline, notifier, catalog } = runtime;
     this.notify = notifier.notify;
@@ -98,6 +100,7 @@ export class App {
     });
     this.router = new Lazy(async () => {
       const { Router } = await import('./http/router.js');
+      runtime.servesHttp = true;
       // A host framework has not awaited `start`. What needs no store is served even if that fails.
       await runtime.startWhenPossible().catch((err: unknown) => logger.error({ err }, 'The app could not start'));
       if (options.auth === undefined || options.auth === 'none') this.#warnOfLocked(localCaller('http'), '`auth`');
@@ -117,10 +120,10 @@ export class App {
     );
   };
 
-  /** Opens the store, if the app needs one, and starts recovering runs. Serving does this by itself. */
+  /** Opens the store, if the app needs one, and starts recovering runs and push delivery. Serving does this by itself. */
   async start(): Promise<void> {
-    this.#assertOpen();
-    await this.runtime.peers.get().catch((error: Error) => Promise.reject(error.cause ?? error));
+    await this.#open();
+    await this.runtime.startAgent();
   }
 
   /** Serves HTTP. `url` is the base: MCP is at `${url}/mcp`. A store that is away only keeps it from being ready. */
@@ -134,8 +137,18 @@ export class App {
     const listener = await listenOn(this.handler, port, host);
     this.#links.add(listener);
     const address = { url: listener.origin + (this.#basePath ?? '').replace(/\/$/, ''), port: listener.port };
+    this.#url = address.url;
     await this.runtime.options.onListen?.(address);
     return address;
+  }
+
+  /** Serves A2A over gRPC, on a port of its own. It needs the packages `@grpc/grpc-js` and `@bufbuild/protobuf`. */
+  async grpc(options: GrpcOptions = {}): Promise<{ address: string; port: number }> {
+    this.#assertOpen();
+    const [{ serveGrpc }, router] = await Promise.all([import('./agent.js'), this.router.get()]);
+    const listener = await serveGrpc(this.runtime, (request) => router.admitToAgent(request, this.#url), options);
+    this.#links.add(listener);
+    return { address: listener.address, port: listener.port };
   }
 
   /** Serves the parent process. From here on, whatever else is written to stdout goes to stderr. */
@@ -166,7 +179,7 @@ export class App {
   async attach(server: AttachableServer, { name = 'attached', principal }: AttachOptions = {}): Promise<void> {
     const { attach } = await this.#attacher.get();
     const fixed = localCaller(name, typeof principal === 'function' ? undefined : principal);
-    await this.start();
+    await this.#open();
     if (!principal) this.#warnOfLocked(fixed, '`principal`');
     const callerOf = async (authInfo: AuthInfo | undefined): Promise<Caller> => {
       if (!authInfo || typeof principal !== 'function') return fixed;
@@ -182,7 +195,8 @@ export class App {
   > {
     const [{ CARDS }, { publisherOf }] = await Promise.all([import('../cards/index.js'), import('./publisher.js')]);
     const url = (this.runtime.options.publicUrl ?? baseUrl).replace(/\/+$/, '');
-    const publisher = await publisherOf(this.runtime, { baseUrl: url, agentBaseUrl: url });
+    const agentBaseUrl = this.runtime.options.agent?.publicUrl?.replace(/\/+$/, '') ?? url;
+    const publisher = await publisherOf(this.runtime, { baseUrl: url, agentBaseUrl });
     const cards: Record<string, JsonObject> = {};
     for (const [path, make] of CARDS) {
       const card = await make(publisher);
@@ -230,6 +244,11 @@ export class App {
     await runtime.flushLog();
   }
 
+  async #open(): Promise<void> {
+    this.#assertOpen();
+    await this.runtime.peers.get().catch((error: Error) => Promise.reject(error.cause ?? error));
+  }
+
   #nodeHandler(onlyWellKnown: boolean): NodeHandler {
     return (req, res, next) => {
       const serve = (router: Router): Promise<void> => router.serveNode(req, res, next, onlyWellKnown);
@@ -243,7 +262,7 @@ export class App {
 
   async #callerOn(transport: string, principal: PrincipalInit | undefined): Promise<Caller> {
     const caller = localCaller(transport, principal);
-    await this.start();
+    await this.#open();
     if (!principal) this.#warnOfLocked(caller, '`principal`');
     return caller;
   }

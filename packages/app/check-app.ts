@@ -18,6 +18,7 @@ import type { Handler } from '../core/catalog/handler.js';
 import { isRecord } from '../core/json.js';
 import { complainTo, type Problem } from '../core/problems.js';
 import { locate } from '../store/location.js';
+import { A2A_RULES, AGENT_RULES, checkPush } from './check-agent.js';
 import { DEFAULT_LIMITS, DEFAULT_RUNS, type AppOptions } from './options.js';
 
 const APP = { className: 'createApp' };
@@ -60,6 +61,8 @@ const APP_RULES: Rules = {
   ],
   limits: OBJECT,
   runs: OBJECT,
+  agent: OBJECT,
+  a2a: OBJECT,
   store: ANY,
   redis: TEXT,
   health: ['false, or an object', (value) => value === false || isRecord(value)],
@@ -75,6 +78,8 @@ const APP_RULES: Rules = {
 
 const NESTED_RULES: Readonly<Record<string, Rules>> = {
   health: { live: CHECKS, ready: CHECKS, requireStore: FLAG, timeoutMs: DURATION },
+  agent: AGENT_RULES,
+  a2a: A2A_RULES,
   limits: each(DEFAULT_LIMITS, COUNT),
   runs: { ...each(DEFAULT_RUNS, DURATION), retentionMs: COUNT },
 };
@@ -87,6 +92,7 @@ export function checkAppOptions(options: AppOptions): Problem[] {
     if (Object.hasOwn(NESTED_RULES, name) && isRecord(value))
       checkOptions(value, NESTED_RULES[name]!, complain, `${name}.`);
   }
+  checkPush(options, complain);
   for (const name of ['name', 'version', 'description', 'services'] as const) {
     if (!options?.[name]) complain('INVALID_OPTION', `\`${name}\` is missing`, `Add \`${name}\`.`);
   }

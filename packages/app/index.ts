@@ -1,5 +1,7 @@
+export type { A2aOptions, GrpcOptions, PushOptions, RouteHook, SkillSummary } from '../a2a/options.js';
 export { apiKey, oauth2 } from '../auth/index.js';
 export type { ApiKeyOptions, Authenticator, AuthOption, AuthRequest, Identity, OAuth2Options } from '../auth/index.js';
+export type { AgentInfo } from '../cards/agent-card.js';
 export type { Principal, PrincipalInit } from '../core/caller.js';
 export { assistant, audio, embed, image, link, reply, text, user, withContent } from '../core/content.js';
 export type { Content, Messages, Reply, WithContent } from '../core/content.js';

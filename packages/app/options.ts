@@ -1,4 +1,6 @@
+import type { A2aOptions } from '../a2a/options.js';
 import type { GateOptions } from '../auth/index.js';
+import type { AgentInfo } from '../cards/agent-card.js';
 import type { AppInfo } from '../cards/publisher.js';
 import type { MapError } from '../core/hooks.js';
 import type { Logger } from '../core/logger.js';
@@ -62,6 +64,9 @@ export interface AppOptions<Services extends readonly object[] = readonly object
   redis?: string;
   /** Your own checks for `/healthz` and `/readyz`. `false` serves neither. */
   health?: HealthOptions | false;
+  /** How the A2A agent describes itself. Default: as the app does. */
+  agent?: AgentInfo;
+  a2a?: A2aOptions;
   mapError?: MapError;
   /** Sees every call and every refusal. */
   audit?: AuditHook;

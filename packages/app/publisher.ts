@@ -5,11 +5,12 @@ import { DEFAULT_REQUESTS_PER_MINUTE } from './options.js';
 import type { Runtime } from './runtime.js';
 
 export async function publisherOf(
-  { options, catalog }: Runtime,
+  { options, catalog, grpcUrl }: Runtime,
   { baseUrl, agentBaseUrl }: Pick<Publisher, 'baseUrl' | 'agentBaseUrl'>,
 ): Promise<Publisher> {
   return {
     info: options,
+    agent: { ...options.agent, push: options.a2a?.push !== false, grpcUrl },
     catalog: catalog(),
     auth: await describeAuth(options.auth),
     requestsPerMinute: options.rateLimit?.requestsPerMinute ?? DEFAULT_REQUESTS_PER_MINUTE,

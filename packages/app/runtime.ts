@@ -1,3 +1,4 @@
+import type { A2aEndpoint } from '../a2a/wire/http.js';
 import type { Catalog } from '../core/catalog/catalog.js';
 import { narrowPolicy, OPEN_POLICY } from '../core/catalog/policy.js';
 import { Registry } from '../core/catalog/registry.js';
@@ -45,10 +46,15 @@ export class Runtime {
   readonly runs: Lazy<RunEngine>;
   /** Opening this starts the app: its link to other processes, and the recovery of runs. */
   readonly peers: Lazy<Peers>;
+  /** Opened only by an app that has a skill and serves HTTP or gRPC. */
+  readonly agent: Lazy<A2aEndpoint> = new Lazy(async () => (await import('./agent.js')).openAgent(this));
+  /** Set while gRPC is served. */
+  grpcUrl: string | undefined;
   readonly flushLog: () => Promise<unknown>;
   readonly catalog = (): Catalog => this.registry.catalog;
   /** Set from the first moment of closing, before any call is refused. */
   closing = false;
+  servesHttp = false;
   #startRetry: NodeJS.Timeout | undefined;
   #unwatch: (() => void) | undefined;
 
@@ -118,13 +124,21 @@ export class Runtime {
 
   /** Starts the app. If its store is only away, this resolves all the same, and the attempts go on. */
   async startWhenPossible(): Promise<void> {
-    await this.peers.get().catch((error: Error) => {
-      if (!isOutage(error)) throw error.cause ?? error;
-      if (this.closing) return;
-      clearTimeout(this.#startRetry);
-      // `Storage` logs each new cause.
-      this.#startRetry = setTimeout(() => void this.startWhenPossible().catch(() => {}), START_RETRY_MS).unref();
-    });
+    await this.peers
+      .get()
+      .then(() => (this.servesHttp ? this.startAgent() : undefined))
+      .catch((error: Error) => {
+        if (!isOutage(error)) throw error.cause ?? error;
+        if (this.closing) return;
+        clearTimeout(this.#startRetry);
+        // `Storage` logs each new cause.
+        this.#startRetry = setTimeout(() => void this.startWhenPossible().catch(() => {}), START_RETRY_MS).unref();
+      });
+  }
+
+  /** So that push delivery goes on with no request coming in. */
+  async startAgent(): Promise<void> {
+    if (!this.closing && this.catalog().skills.size > 0) await this.agent.get();
   }
 
   async signal(runId: string, name: string, value: unknown): Promise<boolean> {
@@ -142,6 +156,7 @@ export class Runtime {
     await (await this.runs.ifOpened())?.close();
     this.pipeline.interruptAll();
     this.#unwatch?.();
+    await (await this.agent.ifOpened())?.agent.close();
     await Promise.all([this.auditor.flush(), this.registry.close()]);
   }
 

@@ -3,6 +3,7 @@ import type { AuthScheme } from '../auth/index.js';
 import type { Catalog } from '../core/catalog/catalog.js';
 import type { Handler } from '../core/catalog/handler.js';
 import { servesTransport } from '../core/pipeline/access.js';
+import type { AgentFacts } from './agent-card.js';
 
 /** How an app describes itself. */
 export interface AppInfo {
@@ -20,6 +21,7 @@ export interface AppInfo {
 /** Everything that the cards are made from. */
 export interface Publisher {
   readonly info: AppInfo;
+  readonly agent: AgentFacts;
   readonly catalog: Catalog;
   readonly auth: readonly AuthScheme[];
   readonly requestsPerMinute: number | undefined;

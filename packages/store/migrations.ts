@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
+import { A2A_MIGRATION } from './a2a-tables.js';
 import type { Flavour } from './driver.js';
 
 export interface Migration {
@@ -56,4 +57,5 @@ export const MIGRATIONS: readonly Migration[] = [
         : []),
     ],
   },
+  A2A_MIGRATION,
 ];

@@ -1,12 +1,15 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { createGate, type Gate } from '../../auth/gate.js';
-import { ANONYMOUS } from '../../core/caller.js';
+import type { Admit } from '../../a2a/wire/grpc.js';
+import { createGate, type Gate, type HttpTransport, type Visit } from '../../auth/gate.js';
+import { ANONYMOUS, type Caller } from '../../core/caller.js';
 import { NodeRequest, sendResponse } from '../../http/node.js';
+import type { Challenge } from '../../http/refusals.js';
 import { jsonResponse, type HttpRequest, type HttpResponse } from '../../http/types.js';
 import { WebRequest } from '../../http/web.js';
 import { McpEndpoint } from '../../mcp/http.js';
 import type { McpService } from '../../mcp/service.js';
 import type { Runtime } from '../runtime.js';
+import { agentRoute } from './agent-route.js';
 import { cardRoute } from './card-route.js';
 import { healthRoute } from './health-route.js';
 import type { Route } from './route.js';
@@ -39,13 +42,17 @@ export class Router {
     const { options, logger, rateLimiters, auditor } = runtime;
     const gate = (this.#gate = createGate({
       ...options,
+      agentUrl: options.agent?.publicUrl,
       basePath,
       logger,
       rateLimiters,
       onRefusal: (code, message, address, transport) =>
         auditor.refusal({ principal: ANONYMOUS, address, transport }, { code, message }),
     }));
-    const paths = [basePath, options.publicUrl && new URL(options.publicUrl).pathname];
+    const paths = [
+      basePath,
+      ...[options.publicUrl, options.agent?.publicUrl].map((url) => url && new URL(url).pathname),
+    ];
     this.#prefixes = paths.flatMap((path) => path?.replace(/\/+$/, '') || []);
 
     const endpoint = new McpEndpoint(mcp);
@@ -55,6 +62,7 @@ export class Router {
         matches: (path) => path === '/mcp' || path === '/mcp/',
         handle: (request, _path, _visit, caller, challenge) => endpoint.handle(request, caller, challenge),
       },
+      agentRoute(runtime),
       cardRoute(runtime),
       healthRoute(runtime),
       {
@@ -81,6 +89,22 @@ export class Router {
   async serveWeb(webRequest: Request, peer: string | undefined): Promise<Response> {
     const request = new WebRequest(webRequest, peer);
     return request.respond((await this.#respond(request)) ?? notFound());
+  }
+
+  /** The gate alone, for gRPC. `httpUrl` stands in for a URL that would otherwise name gRPC's own port. */
+  async admitToAgent(request: HttpRequest, httpUrl: string | undefined): ReturnType<Admit> {
+    const { publicUrl, agent } = this.runtime.options;
+    const screened = this.#gate.screen(request, { transport: 'a2a' });
+    if ('status' in screened) return screened;
+    const visit = httpUrl && !(agent?.publicUrl ?? publicUrl) ? { ...screened, agentBaseUrl: httpUrl } : screened;
+    const caller = await this.#gate.identify(request, visit, 'a2a');
+    return 'status' in caller
+      ? caller
+      : { caller, baseUrl: visit.agentBaseUrl, challenge: this.#challenge(visit, 'a2a', caller) };
+  }
+
+  #challenge(visit: Visit, transport: HttpTransport, { canStepUp }: Caller): Challenge {
+    return (scopes) => (canStepUp ? this.#gate.challenge(visit, transport, scopes) : undefined);
   }
 
   #find(path: string): { route: Route; path: string } | undefined {
@@ -113,9 +137,7 @@ export class Router {
         const identifying = gate.identify(request, visit, route.access);
         const caller = identifying instanceof Promise ? await identifying : identifying;
         if ('status' in caller) return caller;
-        const challenge = (scopes: readonly string[]): string | undefined =>
-          caller.canStepUp ? gate.challenge(visit, route.access, scopes) : undefined;
-        response = await route.handle(request, path, visit, caller, challenge);
+        response = await route.handle(request, path, visit, caller, this.#challenge(visit, route.access, caller));
       }
       if (response && visit.headers) Object.assign(response.headers, visit.headers);
       return response;

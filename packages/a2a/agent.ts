@@ -1,0 +1,228 @@
+import { AgentCard } from '@a2a-js/sdk';
+import type * as A2A from '@a2a-js/sdk';
+import { A2AError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
+import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
+import { Refusal } from '../core/errors.js';
+import { StoreError } from '../store/store-error.js';
+import type { AgentCall } from './call.js';
+import type { AgentHost } from './host.js';
+import { checkHistoryLength, readInbound } from './inbound.js';
+import { Inbox } from './inbox.js';
+import { listTasks } from './listing.js';
+import type { Operation } from './operations.js';
+import { PushConfigs } from './push/configs.js';
+import { Courier } from './push/courier.js';
+import { isResting, outcomeOf, replyOf } from './status.js';
+import { Streams } from './streams.js';
+import type { TaskView } from './task.js';
+import { Tasks } from './tasks.js';
+import { artifactsOf, toTask } from './updates.js';
+
+const DEFAULT_SEND_WAIT_MS = 2000;
+/** A stream begins with a task or is a lone message. This is how long it waits to learn which. */
+const REPLY_WAIT_MS = 100;
+
+/** What the SDK's transports check a request against. Callers are given the app's own cards. */
+const SERVED = AgentCard.fromJSON({
+  capabilities: { streaming: true, pushNotifications: true },
+  supportedInterfaces: ['1.0', '0.3'].map((protocolVersion) => ({ protocolBinding: 'GRPC', protocolVersion })),
+});
+
+type Events = AsyncGenerator<A2A.StreamResponse, void, undefined>;
+
+/** A skill's `reply()`, where it can stand in for the whole task. */
+function loneReply(task: TaskView, { dialect }: AgentCall): A2A.Message | undefined {
+  const { record, run } = task;
+  const reply = replyOf(task);
+  if (!reply || dialect === '0.1' || record.body.received.length > 1 || run!.lastEvent > 0) return undefined;
+  return { ...reply, taskId: '' };
+}
+
+/** A2A's operations, for every binding and version. Its methods reject only with what a caller may read. */
+export class Agent implements A2ARequestHandler {
+  readonly #tasks: Tasks;
+  readonly #inbox: Inbox;
+  readonly #streams: Streams;
+  readonly #push: PushConfigs;
+  readonly #courier: Courier | undefined;
+
+  constructor(readonly host: AgentHost) {
+    const { push = {} } = host.options;
+    const tasks = (this.#tasks = new Tasks(host));
+    this.#courier = push === false ? undefined : new Courier(host, tasks, push);
+    this.#push = new PushConfigs(host, () => this.#courier?.wake());
+    this.#inbox = new Inbox(host, tasks, this.#push);
+    this.#streams = new Streams(host, tasks);
+  }
+
+  getAgentCard(): Promise<AgentCard> {
+    return Promise.resolve(SERVED);
+  }
+
+  getAuthenticatedExtendedAgentCard(_params: unknown, context: ServerCallContext): Promise<AgentCard> {
+    return this.#serve('GetExtendedAgentCard', context, async (call) => {
+      if (!call.caller.owner) throw new UnsupportedOperationError('Only a signed-in caller has an extended card');
+      const skills = await this.host.pipeline.listed(this.host.catalog().skills.values(), call.exchange());
+      return AgentCard.fromJSON(await this.host.card(skills, call.baseUrl));
+    });
+  }
+
+  sendMessage(params: A2A.SendMessageRequest, context: ServerCallContext): Promise<A2A.Message | A2A.Task> {
+    return this.#serve('SendMessage', context, async (call) => {
+      const inbound = readInbound(params, call, this.host.limits);
+      const { returnImmediately, historyLength } = params.configuration ?? {};
+      const waitMs = call.dialect === '0.1' ? (this.host.options.sendWaitMs ?? DEFAULT_SEND_WAIT_MS) : undefined;
+      let { task } = await this.#inbox.receive(inbound);
+      if (!returnImmediately) task = await this.#tasks.until(task, inbound.exchange, isResting, waitMs);
+      if (inbound.webhook) this.#courier?.wake();
+      return loneReply(task, call) ?? this.#whole(task, historyLength);
+    });
+  }
+
+  sendMessageStream(params: A2A.SendMessageRequest, context: ServerCallContext): Events {
+    return this.#serveStream('SendStreamingMessage', context, async (call) => {
+      const inbound = readInbound(params, call, this.host.limits);
+      const { exchange } = inbound;
+      const { task: start, from = start } = await this.#inbox.receive(inbound);
+      const hasBegun = (now: TaskView): boolean => isResting(now) || now.run?.version !== 0;
+      const task = await this.#tasks.until(start, exchange, hasBegun, REPLY_WAIT_MS);
+      const value = loneReply(task, call);
+      if (value) return [{ payload: { $case: 'message', value } }];
+      const historyLength = params.configuration?.historyLength;
+      return this.#streams.of({ task, from, exchange, historyLength, subscribed: false }, call);
+    });
+  }
+
+  resubscribe({ id }: A2A.SubscribeToTaskRequest, context: ServerCallContext): Events {
+    return this.#serveStream('SubscribeToTask', context, async (call) => {
+      const task = await this.#find(id, call);
+      if (call.dialect === '1.0' && outcomeOf(task))
+        throw new UnsupportedOperationError('The task has ended. Get it instead.');
+      return this.#streams.of({ task, exchange: call.exchange(), subscribed: true }, call);
+    });
+  }
+
+  getTask({ id, historyLength }: A2A.GetTaskRequest, context: ServerCallContext): Promise<A2A.Task> {
+    return this.#serve('GetTask', context, async (call) => {
+      const length = checkHistoryLength(historyLength);
+      return this.#whole(await this.#find(id, call), length);
+    });
+  }
+
+  listTasks(params: A2A.ListTasksRequest, context: ServerCallContext): Promise<A2A.ListTasksResponse> {
+    return this.#serve('ListTasks', context, (call) => {
+      checkHistoryLength(params.historyLength);
+      return listTasks(this.host, this.#tasks, params, call.exchange());
+    });
+  }
+
+  cancelTask({ id }: A2A.CancelTaskRequest, context: ServerCallContext): Promise<A2A.Task> {
+    return this.#serve('CancelTask', context, async (call) =>
+      this.#whole(await this.#tasks.cancel(await this.#find(id, call), call.exchange())),
+    );
+  }
+
+  createTaskPushNotificationConfig(
+    config: A2A.TaskPushNotificationConfig,
+    context: ServerCallContext,
+  ): Promise<A2A.TaskPushNotificationConfig> {
+    return this.#servePush('CreateTaskPushNotificationConfig', config.taskId, context, (task, call) => {
+      this.#push.check(config);
+      return this.#push.add(task, config, call.dialect, call.exchange());
+    });
+  }
+
+  getTaskPushNotificationConfig(
+    { taskId, id }: A2A.GetTaskPushNotificationConfigRequest,
+    context: ServerCallContext,
+  ): Promise<A2A.TaskPushNotificationConfig> {
+    return this.#servePush('GetTaskPushNotificationConfig', taskId, context, (task) => this.#push.get(task, id));
+  }
+
+  listTaskPushNotificationConfigs(
+    { taskId }: A2A.ListTaskPushNotificationConfigsRequest,
+    context: ServerCallContext,
+  ): Promise<A2A.ListTaskPushNotificationConfigsResponse> {
+    return this.#servePush('ListTaskPushNotificationConfigs', taskId, context, async (task) => ({
+      configs: await this.#push.list(task),
+      nextPageToken: '',
+    }));
+  }
+
+  deleteTaskPushNotificationConfig(
+    { taskId, id }: A2A.DeleteTaskPushNotificationConfigRequest,
+    context: ServerCallContext,
+  ): Promise<void> {
+    return this.#servePush('DeleteTaskPushNotificationConfig', taskId, context, (task) => this.#push.remove(task, id));
+  }
+
+  /** After the app's runs have stopped, and before its store closes. */
+  async close(): Promise<void> {
+    this.#tasks.close();
+    await this.#courier?.close();
+  }
+
+  async #find(id: string, call: AgentCall): Promise<TaskView> {
+    const task = await this.#tasks.find(id, call.exchange());
+    if (call.followsTask && task.record.body.dialect === '0.1') call.dialect = '0.1';
+    return task;
+  }
+
+  async #whole(task: TaskView, historyLength?: number): Promise<A2A.Task> {
+    return toTask(task, await artifactsOf(this.host, task), historyLength);
+  }
+
+  async #serve<T>(operation: Operation, context: ServerCallContext, work: (call: AgentCall) => Promise<T>): Promise<T> {
+    const call = context as AgentCall;
+    call.arrived = true;
+    try {
+      await this.host.pipeline.enter(call.caller, operation);
+      return await work(call);
+    } catch (error) {
+      throw this.#public(error, call);
+    }
+  }
+
+  #servePush<T>(
+    operation: Operation,
+    taskId: string,
+    context: ServerCallContext,
+    work: (task: TaskView, call: AgentCall) => Promise<T>,
+  ): Promise<T> {
+    return this.#serve(operation, context, async (call) => {
+      this.#push.assertServed();
+      return work(await this.#find(taskId, call), call);
+    });
+  }
+
+  async *#serveStream(
+    operation: Operation,
+    context: ServerCallContext,
+    open: (call: AgentCall) => Promise<Events | A2A.StreamResponse[]>,
+  ): Events {
+    let leave: (() => void) | undefined;
+    try {
+      yield* await this.#serve(operation, context, (call) => {
+        leave = this.#streams.admit(call);
+        return open(call);
+      });
+    } catch (error) {
+      throw this.#public(error, context as AgentCall);
+    } finally {
+      leave?.();
+    }
+  }
+
+  /** The SDK would send any error's text. */
+  #public(error: unknown, call: AgentCall): A2AError {
+    if (error instanceof A2AError) return error;
+    const isAway = error instanceof StoreError && error.transient;
+    if (isAway) this.host.logger.error({ err: error }, 'The store is unavailable');
+    call.failure = this.host.pipeline.failureOf(
+      isAway
+        ? new Refusal('unavailable', "The server's store is unavailable. Send the same request again later.")
+        : error,
+    );
+    return new A2AError(call.failure.message);
+  }
+}

@@ -1,0 +1,26 @@
+import type { Catalog } from '../core/catalog/catalog.js';
+import type { Handler } from '../core/catalog/handler.js';
+import type { Logger } from '../core/logger.js';
+import type { Pipeline } from '../core/pipeline/pipeline.js';
+import type { Runs } from '../core/run.js';
+import type { BodyLimits } from '../http/types.js';
+import type { RunSettings } from '../runs/settings.js';
+import type { TaskRecords, WebhookRecords } from '../store/a2a-records.types.js';
+import type { A2aOptions } from './options.js';
+import type { WebhookTarget } from './push/configs.js';
+import type { TaskBody } from './task.js';
+import type { Cursor } from './updates.js';
+
+/** What the agent needs from its app. */
+export interface AgentHost extends RunSettings {
+  readonly options: A2aOptions;
+  readonly limits: BodyLimits & { readonly maxSubscriptions: number; readonly maxSubscriptionsPerCaller: number };
+  readonly logger: Logger;
+  readonly pipeline: Pipeline;
+  readonly runs: Runs;
+  readonly records: TaskRecords<TaskBody>;
+  readonly webhooks: WebhookRecords<WebhookTarget, Cursor>;
+  catalog(): Catalog;
+  /** The A2A 1.0 card that has these skills, as JSON. */
+  card(skills: readonly Handler[], baseUrl: string): Promise<object>;
+}

@@ -1,0 +1,62 @@
+import { Message, Role, type SendMessageRequest, type TaskPushNotificationConfig } from '@a2a-js/sdk';
+import { RequestMalformedError } from '@a2a-js/sdk/errors';
+import { digest } from '../core/digest.js';
+import type { Exchange } from '../core/exchange.js';
+import { isDeeperThan, isRecord } from '../core/json.js';
+import type { SkillMessageJson } from '../core/skill.js';
+import type { BodyLimits } from '../http/types.js';
+import type { AgentCall } from './call.js';
+import { checkId } from './ids.js';
+import { contentOf } from './parts.js';
+import type { Dialect } from './task.js';
+
+/** A message that has been checked. */
+export interface Inbound {
+  readonly message: Message;
+  readonly content: SkillMessageJson;
+  /** Of what it says. */
+  readonly digest: string;
+  readonly dialect: Dialect;
+  readonly exchange: Exchange;
+  readonly webhook: TaskPushNotificationConfig | undefined;
+}
+
+export function checkHistoryLength(length: unknown): number | undefined {
+  if (length === undefined || length === null) return undefined;
+  if (Number.isInteger(length) && (length as number) >= 0) return length as number;
+  throw new RequestMalformedError('`historyLength` must be a whole number, 0 or more');
+}
+
+export function readInbound(
+  { message, metadata, configuration }: SendMessageRequest,
+  call: AgentCall,
+  limits: BodyLimits,
+): Inbound {
+  if (!message) throw new RequestMalformedError('`message` is missing');
+  checkId('message.messageId', message.messageId);
+  if (message.taskId !== '') checkId('message.taskId', message.taskId);
+  if (message.contextId !== '') checkId('message.contextId', message.contextId);
+  if (message.role !== Role.ROLE_USER) throw new RequestMalformedError("`message.role` must be the user's");
+  if (message.parts.length === 0) throw new RequestMalformedError('`message.parts` must have a part');
+  if ([metadata, message.metadata].some((given) => given !== undefined && given !== null && !isRecord(given))) {
+    throw new RequestMalformedError('`metadata` must be an object');
+  }
+  checkHistoryLength(configuration?.historyLength);
+
+  const { dialect } = call;
+  const content = contentOf(message);
+  const meta = message.metadata ? { ...message.metadata, ...metadata } : metadata;
+  // gRPC has no JSON body whose depth was checked.
+  if (isDeeperThan([content.data, meta], limits.maxDepth)) {
+    throw new RequestMalformedError(`The message nests deeper than the limit of ${limits.maxDepth}`);
+  }
+  // With no id to go by, metadata is how a 0.1 client says the same words a second time.
+  const said = [content.text, content.data, content.files, meta?.skillId, dialect === '0.1' && message.metadata];
+  const webhook = configuration?.taskPushNotificationConfig;
+  return { message, content, digest: digest(said), dialect, exchange: call.exchange(meta), webhook };
+}
+
+/** The message as a task's history keeps it. */
+export function historyEntry({ message }: Inbound, taskId: string, contextId: string): unknown {
+  return Message.toJSON({ ...message, taskId, contextId });
+}

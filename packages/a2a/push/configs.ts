@@ -1,0 +1,86 @@
+import type { TaskPushNotificationConfig } from '@a2a-js/sdk';
+import { PushNotificationNotSupportedError, RequestMalformedError, TaskNotFoundError } from '@a2a-js/sdk/errors';
+import { digest } from '../../core/digest.js';
+import { saveExchange, type Exchange, type SavedExchange } from '../../core/exchange.js';
+import type { AgentHost } from '../host.js';
+import { checkId } from '../ids.js';
+import { outcomeOf } from '../status.js';
+import type { Dialect, TaskView } from '../task.js';
+import { artifactsOf, cursorAt, START, toTask, type Cursor } from '../updates.js';
+import { faultOf } from './addresses.js';
+
+const MOST_PER_TASK = 10;
+const HEADER_VALUE = /^[\x20-\x7e]{0,8192}$/;
+
+/** A webhook, as it is stored. */
+export interface WebhookTarget {
+  readonly config: TaskPushNotificationConfig;
+  readonly dialect: Dialect;
+  /** Who asked for it. Each delivery is checked against the policy for this caller. */
+  readonly from: SavedExchange;
+}
+
+/** The webhooks of tasks that the caller has already been allowed to see. */
+export class PushConfigs {
+  constructor(
+    private readonly host: AgentHost,
+    private readonly added: () => void,
+  ) {}
+
+  assertServed(): void {
+    if (this.host.options.push === false) throw new PushNotificationNotSupportedError();
+  }
+
+  check({ id, url, token, authentication }: TaskPushNotificationConfig): void {
+    this.assertServed();
+    if (id) checkId('id', id);
+    const { allowedHosts } = this.host.options.push || {};
+    const fault = typeof url === 'string' && url.length <= 2048 ? faultOf(url, allowedHosts) : 'must be an https URL';
+    if (fault) throw new RequestMalformedError(`A webhook's \`url\` ${fault}`);
+    const values: unknown[] = [token, authentication?.scheme ?? '', authentication?.credentials ?? ''];
+    if (values.every((value) => typeof value === 'string' && HEADER_VALUE.test(value))) return;
+    throw new RequestMalformedError(
+      "A webhook's `token` and `authentication` must be printable ASCII, as they go in headers",
+    );
+  }
+
+  async add(
+    task: TaskView,
+    given: TaskPushNotificationConfig,
+    dialect: Dialect,
+    exchange: Exchange,
+  ): Promise<TaskPushNotificationConfig> {
+    const { record } = task;
+    // No id is random, so that a retry adds no second webhook.
+    const id = given.id || (dialect === '1.0' ? digest(given.url).slice(0, 22) : record.id);
+    const config = { ...given, id, taskId: record.id, tenant: '' };
+    const target = { config, dialect, from: { ...saveExchange(exchange), meta: undefined } };
+    if (!(await this.host.webhooks.put(record, id, target, await this.#startOf(task), MOST_PER_TASK))) {
+      throw new RequestMalformedError(`A task can have ${MOST_PER_TASK} webhooks. Delete one first.`);
+    }
+    this.added();
+    return config;
+  }
+
+  async list({ record }: TaskView): Promise<TaskPushNotificationConfig[]> {
+    return (await this.host.webhooks.of(record)).map(({ config }) => config);
+  }
+
+  /** Before 1.0 the id may be left out. */
+  async get(task: TaskView, id: string): Promise<TaskPushNotificationConfig> {
+    const all = await this.list(task);
+    const config = all.find((each) => each.id === (id || task.record.id)) ?? (id ? undefined : all[0]);
+    if (!config) throw new TaskNotFoundError('The task has no such push notification config');
+    return config;
+  }
+
+  async remove({ record }: TaskView, id: string): Promise<void> {
+    await this.host.webhooks.remove(record, checkId('id', id));
+  }
+
+  /** A webhook hears what happens from now on. One that comes after the end still hears of the end. */
+  async #startOf(task: TaskView): Promise<Cursor> {
+    const cursor = cursorAt(this.host, task, toTask(task, await artifactsOf(this.host, task), 0));
+    return outcomeOf(task) ? { ...cursor, status: START.status } : cursor;
+  }
+}

@@ -1,0 +1,150 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { A2A_CONTENT_TYPE, StreamResponse } from '@a2a-js/sdk';
+import { V03PushNotificationSerializer } from '@a2a-js/sdk/compat/v0_3/server';
+import { Refusal } from '../../core/errors.js';
+import { absentExchange } from '../../core/exchange.js';
+import type { ClaimedWebhook } from '../../store/a2a-records.types.js';
+import { repeat, type Repeater } from '../../store/repeat.js';
+import type { AgentHost } from '../host.js';
+import type { PushOptions } from '../options.js';
+import { outcomeOf } from '../status.js';
+import { isBusy, type Dialect, type TaskView } from '../task.js';
+import type { Tasks } from '../tasks.js';
+import { artifactsOf, toTask, updatesSince, type Cursor } from '../updates.js';
+import { taskTo01, type Task03 } from '../wire/v01.js';
+import type { WebhookTarget } from './configs.js';
+import type { Notification, Sender } from './sender.js';
+
+const POLL_MS = 500;
+const MOST_AT_ONCE = 100;
+const LONGEST_RETRY_MS = 10 * 60 * 1000;
+/** At close, how long the last notifications may take. What is left waits in the store. */
+const LAST_DELIVERIES_MS = 1000;
+
+type Webhook = ClaimedWebhook<WebhookTarget, Cursor>;
+
+/** Delivers what tasks have done to their webhooks: from the store, in order, at least once, on any replica. */
+export class Courier {
+  readonly #poller: Repeater;
+  readonly #active = new Set<Promise<void>>();
+  readonly #closing = new AbortController();
+  readonly #timeoutMs: number;
+  readonly #leaseMs: number;
+  #claiming: Promise<void> | undefined;
+  #sender: Promise<Sender> | undefined;
+
+  constructor(
+    private readonly host: AgentHost,
+    private readonly tasks: Tasks,
+    private readonly options: PushOptions,
+  ) {
+    this.#timeoutMs = options.timeoutMs ?? 10_000;
+    this.#leaseMs = this.#timeoutMs + host.leaseMs;
+    this.#poller = repeat('Push delivery', POLL_MS, host.logger, () => (this.#claiming = this.#claim()));
+    this.wake();
+  }
+
+  wake(): void {
+    this.#poller.wake();
+  }
+
+  async close(): Promise<void> {
+    this.#poller.stop();
+    await this.#claiming?.catch(() => {});
+    await Promise.race([Promise.all(this.#active), sleep(LAST_DELIVERIES_MS, undefined, { ref: false })]);
+    this.#closing.abort();
+    await Promise.all(this.#active);
+    await (await this.#sender)?.close();
+  }
+
+  async #claim(): Promise<void> {
+    const room = MOST_AT_ONCE - this.#active.size;
+    if (room === 0) return;
+    for (const webhook of await this.host.webhooks.claim(room, this.#leaseMs)) {
+      const work: Promise<void> = this.#serve(webhook)
+        .catch((err: unknown) =>
+          this.host.logger.warn({ err }, 'A webhook could not be served, and will be tried again'),
+        )
+        .finally(() => {
+          this.#active.delete(work);
+          this.wake();
+        });
+      this.#active.add(work);
+    }
+  }
+
+  async #taskOf({ config, from }: WebhookTarget): Promise<TaskView | undefined> {
+    const found = await this.host.records.get({ owner: from.caller.owner, id: config.taskId });
+    try {
+      return found && (await this.tasks.view(found, absentExchange(from)));
+    } catch (error) {
+      if (error instanceof Refusal && !error.retryable) return undefined;
+      throw error;
+    }
+  }
+
+  async #serve(webhook: Webhook): Promise<void> {
+    const { target } = webhook;
+    let { cursor, failures } = webhook;
+    const task = await this.#taskOf(target);
+    if (!task) {
+      await webhook.save({ cursor, failures, holdMs: 0, done: true });
+      return;
+    }
+    // Both depend on the time, so they are read before the deliveries take any.
+    const [done, busy] = [outcomeOf(task) !== undefined, isBusy(task)];
+
+    for (const update of busy ? [] : await updatesSince(this.host, task, cursor)) {
+      const notification = await this.#notificationOf(update.response, task, target.dialect);
+      try {
+        if (notification) await this.#send(target, notification);
+      } catch (error) {
+        return this.#failed(webhook, cursor, failures, error);
+      }
+      cursor = update.cursor;
+      failures = 0;
+      if (notification && !(await webhook.save({ cursor, failures, holdMs: this.#leaseMs }))) return;
+    }
+    const { version, body } = task.record;
+    const until = task.run ? undefined : busy ? body.busyUntil : body.deadline;
+    const idle = { taskVersion: version, runVersion: task.run?.version, until };
+    await webhook.save({ cursor, failures, holdMs: 0, idle, done });
+  }
+
+  /** Before 1.0 a notification is the whole task, at each change of its status. */
+  async #notificationOf(response: StreamResponse, task: TaskView, dialect: Dialect): Promise<Notification | undefined> {
+    if (dialect === '1.0')
+      return { body: JSON.stringify(StreamResponse.toJSON(response)), contentType: A2A_CONTENT_TYPE };
+    if (response.payload?.$case !== 'statusUpdate') return undefined;
+    const whole = { ...toTask(task, await artifactsOf(this.host, task), 0), status: response.payload.value.status };
+    const { body, contentType } = new V03PushNotificationSerializer().serialize(response, whole);
+    return {
+      body: dialect === '0.3' ? body : JSON.stringify(taskTo01(JSON.parse(body) as Task03, false)),
+      contentType,
+    };
+  }
+
+  async #send({ config }: WebhookTarget, notification: Notification): Promise<void> {
+    const sender = await (this.#sender ??= import('./sender.js').then(({ Sender }) => new Sender(this.options)));
+    await sender.send(
+      config,
+      notification,
+      AbortSignal.any([this.#closing.signal, AbortSignal.timeout(this.#timeoutMs)]),
+    );
+  }
+
+  async #failed(webhook: Webhook, cursor: Cursor, earlier: number, error: unknown): Promise<void> {
+    if (this.#closing.signal.aborted) {
+      await webhook.save({ cursor, failures: earlier, holdMs: 0 });
+      return;
+    }
+    const { maxAttempts = 20, retryMs = 1000 } = this.options;
+    const { url, taskId } = webhook.target.config;
+    const failures = earlier + 1;
+    const done = failures >= maxAttempts;
+    // A webhook's path and query often hold a secret.
+    const fields = { taskId, host: URL.parse(url)?.host, attempts: failures, reason: (error as Error).message };
+    this.host.logger.warn(fields, done ? 'A webhook is given up' : 'A webhook failed, and will be tried again');
+    await webhook.save({ cursor, failures, done, holdMs: Math.min(retryMs * 2 ** earlier, LONGEST_RETRY_MS) });
+  }
+}

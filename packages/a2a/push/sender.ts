@@ -1,0 +1,49 @@
+import type { TaskPushNotificationConfig } from '@a2a-js/sdk';
+import { Agent, request } from 'undici';
+import type { PushOptions } from '../options.js';
+import { faultOf, isListed, publicOnly } from './addresses.js';
+
+export interface Notification {
+  readonly body: string;
+  readonly contentType: string;
+}
+
+/** Posts to webhooks. It follows no redirect, and uses no proxy. */
+export class Sender {
+  readonly #guarded: Agent;
+  readonly #trusting: Agent;
+
+  constructor(private readonly options: PushOptions) {
+    const { lookup } = options;
+    this.#guarded = new Agent({ connect: { lookup: publicOnly(lookup) } });
+    this.#trusting = new Agent({ connect: { ...(lookup && { lookup }) } });
+  }
+
+  /** Rejects unless the webhook answers with a 2xx status. */
+  async send(
+    config: TaskPushNotificationConfig,
+    { body, contentType }: Notification,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { url, token, authentication } = config;
+    const { allowedHosts } = this.options;
+    // Again, since the options may have changed since it was stored.
+    const fault = faultOf(url, allowedHosts);
+    if (fault) throw new Error(`The webhook's URL ${fault}`);
+    const headers = {
+      'content-type': contentType,
+      ...(token && { 'x-a2a-notification-token': token }),
+      ...(authentication?.credentials && {
+        authorization: `${authentication.scheme || 'Bearer'} ${authentication.credentials}`,
+      }),
+    };
+    const dispatcher = isListed(new URL(url), allowedHosts) ? this.#trusting : this.#guarded;
+    const response = await request(url, { method: 'POST', headers, body, dispatcher, signal });
+    await response.body.dump().catch(() => {});
+    if (response.statusCode >= 300) throw new Error(`The webhook answered ${response.statusCode}`);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#guarded.destroy(), this.#trusting.destroy()]);
+  }
+}

@@ -1,0 +1,85 @@
+import type { StreamResponse } from '@a2a-js/sdk';
+import { Refusal } from '../core/errors.js';
+import type { Exchange } from '../core/exchange.js';
+import { limitKey } from '../core/pipeline/workload.js';
+import type { AgentCall } from './call.js';
+import type { AgentHost } from './host.js';
+import type { Accepted } from './inbox.js';
+import { outcomeOf, questionOf, statusOf } from './status.js';
+import type { TaskView } from './task.js';
+import { limitedTo, type Tasks } from './tasks.js';
+import { artifactsOf, cursorAt, statusUpdate, toTask, updatesSince } from './updates.js';
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface StreamRequest extends Accepted {
+  readonly exchange: Exchange;
+  readonly historyLength?: number | undefined;
+  /** It only listens, and so outlasts a question that is answered on another request. */
+  readonly subscribed: boolean;
+}
+
+function endsAt(task: TaskView, { dialect }: AgentCall, subscribed: boolean): boolean {
+  if (outcomeOf(task)) return true;
+  const question = questionOf(task);
+  // After a visit the task goes on with no message, so in 1.0 its stream stays open.
+  return question !== undefined && (dialect !== '1.0' || (!subscribed && question.kind !== 'visit'));
+}
+
+/** The open streams of one process. */
+export class Streams {
+  readonly #byCaller = new Map<string, number>();
+  #open = 0;
+
+  constructor(
+    private readonly host: AgentHost,
+    private readonly tasks: Tasks,
+  ) {}
+
+  /** Takes a place, or refuses. Returns the function that gives it back. */
+  admit({ caller }: AgentCall): () => void {
+    const { maxSubscriptions, maxSubscriptionsPerCaller } = this.host.limits;
+    const key = limitKey(caller);
+    const own = this.#byCaller.get(key) ?? 0;
+    if (this.#open >= maxSubscriptions || own >= maxSubscriptionsPerCaller) {
+      throw new Refusal('overloaded', 'Too many streams are open. Close some, and try again.');
+    }
+    this.#open++;
+    this.#byCaller.set(key, own + 1);
+    return () => {
+      this.#open--;
+      const left = this.#byCaller.get(key)! - 1;
+      if (left > 0) this.#byCaller.set(key, left);
+      else this.#byCaller.delete(key);
+    };
+  }
+
+  /** The task, then its updates. A stream that is not cut short ends with a status, and with the caller's credentials. */
+  async *of(request: StreamRequest, call: AgentCall): AsyncGenerator<StreamResponse, void> {
+    const { host } = this;
+    const { task: start, from = start, subscribed } = request;
+    const first = toTask(from, await artifactsOf(host, from), request.historyLength);
+    let cursor = cursorAt(host, from, first);
+    yield { payload: { $case: 'task', value: first } };
+
+    const validMs = (call.caller.expiresAt ?? Infinity) - Date.now();
+    const [exchange, done] = limitedTo(Math.min(validMs, LONGEST_TIMER_MS), request.exchange);
+    try {
+      for await (const task of this.tasks.watch(start, exchange)) {
+        const updates = await updatesSince(host, task, cursor);
+        const responses = updates.map(({ response }) => response);
+        cursor = { ...(updates.at(-1)?.cursor ?? cursor), seq: task.run?.lastEvent ?? 0 };
+        const ends = endsAt(task, call, subscribed);
+        if (ends && responses.at(-1)?.payload?.$case !== 'statusUpdate')
+          responses.push(statusUpdate(task.record, statusOf(task)));
+        for (const response of responses) {
+          call.ending = ends && response === responses.at(-1);
+          yield response;
+        }
+        if (ends) return;
+      }
+    } finally {
+      done();
+    }
+  }
+}

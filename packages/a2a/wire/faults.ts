@@ -1,0 +1,59 @@
+import {
+  A2A_ERROR_CODE,
+  A2AError,
+  ERROR_INFO_TYPE,
+  toJsonRpcError,
+  VersionNotSupportedError,
+} from '@a2a-js/sdk/errors';
+import type { Failure } from '../../core/errors.js';
+import { httpRefusal, type Challenge } from '../../http/refusals.js';
+import type { AgentCall } from '../call.js';
+import type { Dialect } from '../task.js';
+
+export interface RpcError {
+  readonly code: number;
+  readonly message: string;
+  readonly data?: unknown;
+}
+
+/** A2A has no codes for a refused caller, a limit or an outage. */
+const REFUSED = -32_000;
+const CALLERS_FAULTS: readonly string[] = ['not_found', 'invalid_arguments', 'public'];
+
+/** The version that a request asks for, if it asks. A patch number does not count. */
+export function versionOf(given: string | null | undefined): Dialect | undefined {
+  if (!given?.trim()) return undefined;
+  const version = /^(\d+\.\d+)(?:\.\d+)?$/.exec(given.trim())?.[1];
+  if (version === '1.0' || version === '0.3' || version === '0.1') return version;
+  throw new VersionNotSupportedError('This agent speaks the A2A versions 1.0, 0.3 and 0.1');
+}
+
+export function statusOfFailure(
+  failure: Failure,
+  challenge: Challenge,
+): { status: number; headers?: Record<string, string> } {
+  if (CALLERS_FAULTS.includes(failure.kind)) return { status: 400 };
+  return httpRefusal(failure, challenge) ?? { status: failure.kind === 'forbidden' ? 403 : 500 };
+}
+
+function toRpcError({ kind, code, message, retryable }: Failure): RpcError {
+  const info = {
+    '@type': ERROR_INFO_TYPE,
+    reason: code.toUpperCase(),
+    domain: 'placard',
+    metadata: { retryable: String(retryable) },
+  };
+  const own = kind === 'internal' ? A2A_ERROR_CODE.INTERNAL_ERROR : REFUSED;
+  return { code: CALLERS_FAULTS.includes(kind) ? A2A_ERROR_CODE.INVALID_PARAMS : own, message, data: [info] };
+}
+
+/** The error to send, given what an SDK transport made of it or threw. */
+export function rpcErrorOf(reported: unknown, call?: AgentCall): RpcError {
+  if (call?.failure) return toRpcError(call.failure);
+  const error = reported instanceof Error ? toJsonRpcError(reported) : (reported as RpcError);
+  if (reported instanceof A2AError || error.code !== A2A_ERROR_CODE.INTERNAL_ERROR) return error;
+  // The SDK's decoders throw a TypeError at a field of the wrong kind.
+  return call?.arrived
+    ? { code: error.code, message: 'The answer could not be written in this version of A2A' }
+    : { code: A2A_ERROR_CODE.INVALID_PARAMS, message: 'The parameters do not have the shape that this method takes' };
+}

@@ -1,0 +1,30 @@
+import type { Caller } from '../../core/caller.js';
+import type { Challenge } from '../../http/refusals.js';
+import type { HttpRequest, HttpResponse } from '../../http/types.js';
+import type { Agent } from '../agent.js';
+import { Arrival } from './arrival.js';
+import { JsonRpcBinding } from './json-rpc.js';
+import { RestBinding } from './rest.js';
+
+/** JSON-RPC at the agent's URL, and HTTP+JSON below it. */
+export class A2aEndpoint {
+  readonly #rpc: JsonRpcBinding;
+  readonly #rest: RestBinding;
+
+  constructor(readonly agent: Agent) {
+    this.#rpc = new JsonRpcBinding(agent);
+    this.#rest = new RestBinding(agent);
+  }
+
+  /** For a caller that the gate has let in. `path` is below `/a2a`. */
+  handle(
+    request: HttpRequest,
+    path: string,
+    caller: Caller,
+    baseUrl: string,
+    challenge: Challenge,
+  ): Promise<HttpResponse> {
+    const arrival = new Arrival(request, caller, baseUrl, challenge, this.agent.host.limits);
+    return path === '' || path === '/' ? this.#rpc.handle(arrival) : this.#rest.handle(path, arrival);
+  }
+}

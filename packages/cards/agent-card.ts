@@ -1,0 +1,111 @@
+import type { KeyObject, webcrypto } from 'node:crypto';
+import type { Handler } from '../core/catalog/handler.js';
+import { legacyAuthOf, securityOf, securitySchemesOf } from './agent-security.js';
+import { publicHandlers, type Card, type Publisher } from './publisher.js';
+
+export const AGENT_CARD_PATH = '/.well-known/agent-card.json';
+const MODES = ['text/plain', 'application/json'];
+
+/**
+ * How the A2A agent describes itself, where that differs from the app.
+ *
+ * @example agent: { name: 'billing-agent', version: '1.2.0', publicUrl: 'https://billing-agent.example.com' }
+ */
+export interface AgentInfo {
+  name?: string;
+  version?: string;
+  description?: string;
+  /** The agent's own base URL, without `/a2a`. */
+  publicUrl?: string;
+  provider?: { organization: string; url: string };
+  /** Serves `agent-card.json` with only the fields of A2A 1.0, also to a client that names no version. */
+  strictCard?: boolean;
+  /** Signs `agent-card.json` and the extended card. `jku` is where verifiers find the public key. */
+  signingKey?: { key: KeyObject | webcrypto.CryptoKey | webcrypto.JsonWebKey; alg: string; kid: string; jku?: string };
+}
+
+/** What the agent's cards are made from, beside the rest of the app. */
+export interface AgentFacts extends AgentInfo {
+  readonly push: boolean;
+  readonly grpcUrl: string | undefined;
+}
+
+function interfacesOf({ agent, agentBaseUrl }: Publisher): { url: string; transport: string }[] {
+  const url = `${agentBaseUrl}/a2a`;
+  const grpc = agent.grpcUrl ? [{ url: agent.grpcUrl, transport: 'GRPC' }] : [];
+  return [{ url, transport: 'JSONRPC' }, { url, transport: 'HTTP+JSON' }, ...grpc];
+}
+
+function skillOf({ skill, policy }: Handler, { auth }: Publisher, legacy: boolean): object {
+  const { id, name, description, tags, examples, inputModes, outputModes } = skill!;
+  const security = policy.scopes.length > 0 ? securityOf(auth, policy.scopes, legacy) : {};
+  // A2A requires a tag.
+  return { id, name, description, tags: tags.length > 0 ? tags : [id], examples, inputModes, outputModes, ...security };
+}
+
+/** With `legacy`, the fields of 0.3 stand beside those of 1.0. */
+function cardOf(
+  publisher: Publisher,
+  skills: readonly Handler[],
+  legacy: boolean,
+): Record<string, unknown> & { capabilities: object } {
+  const { info, agent, auth } = publisher;
+  const interfaces = interfacesOf(publisher);
+  const extendedAgentCard = auth.length > 0;
+  return {
+    name: agent.name ?? info.name,
+    description: agent.description ?? info.description,
+    version: agent.version ?? info.version,
+    provider: agent.provider,
+    documentationUrl: info.homepage,
+    iconUrl: info.icons?.[0]?.src,
+    supportedInterfaces: ['1.0', '0.3'].flatMap((protocolVersion) =>
+      interfaces.map(({ url, transport }) => ({ url, protocolBinding: transport, protocolVersion })),
+    ),
+    capabilities: { streaming: true, pushNotifications: agent.push, extendedAgentCard },
+    ...securitySchemesOf(auth, legacy),
+    ...securityOf(auth, undefined, legacy),
+    defaultInputModes: MODES,
+    defaultOutputModes: MODES,
+    skills: skills.map((skill) => skillOf(skill, publisher, legacy)),
+    ...(legacy && {
+      protocolVersion: '0.3.0',
+      url: interfaces[0]!.url,
+      preferredTransport: 'JSONRPC',
+      additionalInterfaces: interfaces,
+      supportsAuthenticatedExtendedCard: extendedAgentCard,
+    }),
+  };
+}
+
+async function signed(card: object, { signingKey }: AgentInfo): Promise<object> {
+  if (!signingKey) return card;
+  const { generateAgentCardSignature } = await import('@a2a-js/sdk');
+  const { key, ...header } = signingKey;
+  return generateAgentCardSignature(key as KeyObject, { ...header, typ: 'JOSE' })(card as never);
+}
+
+/** The A2A 1.0 card that has these skills. */
+export function extendedAgentCard(publisher: Publisher, skills: readonly Handler[]): Promise<object> {
+  return signed(cardOf(publisher, skills, false), publisher.agent);
+}
+
+/** `/.well-known/agent-card.json`. A client that does not ask for 1.0 gets a card that 0.3 can read as well. */
+export async function agentCard(publisher: Publisher, asksForA2a1 = false): Promise<Card | undefined> {
+  const { catalog, agent } = publisher;
+  if (catalog.skills.size === 0) return undefined;
+  const card = cardOf(publisher, publicHandlers(catalog.skills, 'a2a'), !asksForA2a1 && !agent.strictCard);
+  return { mediaType: 'application/json', document: await signed(card, agent) };
+}
+
+/** `/.well-known/agent.json`: one document for the clients of every version. */
+export function agentJson(publisher: Publisher): Card | undefined {
+  const { catalog, auth } = publisher;
+  if (catalog.skills.size === 0) return undefined;
+  const card = cardOf(publisher, publicHandlers(catalog.skills, 'a2a'), true);
+  const capabilities = { ...card.capabilities, stateTransitions: ['input_required', 'auth_required'] };
+  return {
+    mediaType: 'application/json',
+    document: { ...card, protocolVersion: '1.0.0', capabilities, ...legacyAuthOf(auth) },
+  };
+}

@@ -1,0 +1,116 @@
+import { type RawBuilder, sql } from 'kysely';
+import type { FoundTask, TaskFilter, TaskKey, TaskRecord, TaskRecords } from './a2a-records.types.js';
+import type { TaskRow } from './a2a-tables.js';
+import type { Database } from './database.js';
+import { toKey } from './keys.js';
+
+type Row = Omit<TaskRow, 'app'>;
+type Joined = Row & { has_run: number; changed_at: number };
+
+const JOINED = sql`placard_a2a_tasks t left join placard_runs r on r.app = t.app and r.id = t.run_id`;
+const CHANGED_AT = sql`(case when r.updated_at > t.updated_at then r.updated_at else t.updated_at end)`;
+// A run's body starts with its key, a digest, and then its status.
+const COMPLETED = sql`substr(coalesce(r.body, ''), 1, 60) like '%,"completed",%'`;
+
+const runLives = (now: number): RawBuilder<boolean> => sql`(r.finished = 0 or r.expires_at > ${now})`;
+const lives = (now: number): RawBuilder<boolean> => sql`(t.expires_at > ${now} or ${runLives(now)})`;
+const selection = (now: number): RawBuilder<unknown> =>
+  sql`select t.*, ${CHANGED_AT} as changed_at, case when ${runLives(now)} then 1 else 0 end as has_run from ${JOINED}`;
+
+function toRow({ owner, id, contextId, runId, version, updatedAt, expiresAt, body }: TaskRecord<unknown>): Row {
+  return {
+    owner: toKey(owner),
+    id: toKey(id),
+    context: toKey(contextId),
+    run_id: toKey(runId),
+    version,
+    updated_at: updatedAt,
+    expires_at: expiresAt,
+    body: JSON.stringify([owner, id, contextId, runId, body]),
+  };
+}
+
+function toFound<Body>(row: Joined): FoundTask<Body> {
+  const [owner, id, contextId, runId, body] = JSON.parse(row.body) as [string, string, string, string, Body];
+  const { version, updated_at: updatedAt, expires_at: expiresAt } = row;
+  const record = { owner, id, contextId, runId, version, updatedAt, expiresAt, body };
+  return { record, hasRun: row.has_run === 1, changedAt: row.changed_at };
+}
+
+export function sqlTasks<Body>(db: Database): TaskRecords<Body> {
+  const { app } = db;
+  const task = (p: TaskKey): unknown => sql`app = ${app} and owner = ${p.owner} and id = ${p.id}`;
+  const hasNoRun = (now: number): unknown =>
+    sql`not exists (select 1 from placard_runs r where r.app = ${app} and r.id = run_id and ${runLives(now)})`;
+
+  db.expire('placard_a2a_tasks', (now) => sql`expires_at <= ${now} and ${hasNoRun(now)}`);
+
+  const insert = db.prepare(
+    (
+      p: Row,
+    ) => sql`insert into placard_a2a_tasks (app, owner, id, context, run_id, version, updated_at, expires_at, body)
+      values (${app}, ${p.owner}, ${p.id}, ${p.context}, ${p.run_id}, ${p.version}, ${p.updated_at}, ${p.expires_at}, ${p.body})
+      on conflict do nothing`,
+  );
+  const byKey = db.prepare(
+    (p: { owner: string; id: string; now: number }) =>
+      sql<Joined>`${selection(p.now)} where t.app = ${app} and t.owner = ${p.owner} and t.id = ${p.id} and ${lives(p.now)}`,
+  );
+  const update = db.prepare(
+    (p: Row & { before: number }) => sql`update placard_a2a_tasks
+      set run_id = ${p.run_id}, version = ${p.version}, updated_at = ${p.updated_at}, expires_at = ${p.expires_at}, body = ${p.body}
+      where ${task(p)} and version = ${p.before}`,
+  );
+  const deleteExpired = db.prepare(
+    (p: Row & { now: number }) =>
+      sql`delete from placard_a2a_tasks where ${task(p)} and expires_at <= ${p.now} and ${hasNoRun(p.now)}`,
+  );
+  const discard = db.prepare(
+    (p: Row & { now: number }) => sql`delete from placard_a2a_tasks
+      where ${task(p)} and version = ${p.version} and run_id = ${p.run_id} and ${hasNoRun(p.now)}`,
+  );
+
+  function meeting({ owner, contextId, changedSince, completed }: TaskFilter): RawBuilder<unknown> {
+    const conditions = [sql`t.app = ${app} and t.owner = ${toKey(owner)}`, lives(Date.now())];
+    if (contextId !== undefined) conditions.push(sql`t.context = ${toKey(contextId)}`);
+    if (changedSince !== undefined) conditions.push(sql`${CHANGED_AT} >= ${changedSince}`);
+    if (completed !== undefined) conditions.push(completed ? COMPLETED : sql`not (${COMPLETED})`);
+    return sql.join(conditions, sql` and `);
+  }
+
+  async function get({ owner, id }: TaskKey): Promise<FoundTask<Body> | undefined> {
+    const [row] = await db.read(byKey({ owner: toKey(owner), id: toKey(id), now: Date.now() }));
+    return row && toFound(row);
+  }
+
+  return {
+    get,
+    async create(record) {
+      const row = toRow(record);
+      for (;;) {
+        const [inserted] = await db.write([insert(row)]);
+        if (inserted.count === 1) return undefined;
+        const found = await get(record);
+        if (found) return found;
+        await db.write([deleteExpired({ ...row, now: Date.now() })]);
+      }
+    },
+    async replace(record) {
+      const [updated] = await db.write([update({ ...toRow(record), before: record.version - 1 })]);
+      return updated.count === 1;
+    },
+    async discard(record) {
+      await db.write([discard({ ...toRow(record), now: Date.now() })]);
+    },
+    async list(filter, limit, after) {
+      const later = after ? sql`and (${CHANGED_AT}, t.id) < (${after.changedAt}, ${toKey(after.id)})` : sql``;
+      const page = sql<Joined>`${selection(Date.now())} where ${meeting(filter)} ${later}
+        order by changed_at desc, t.id desc limit ${limit}`;
+      return (await db.read(db.compile(page))).map(toFound<Body>);
+    },
+    async count(filter) {
+      const query = sql<{ total: number }>`select count(*) as total from ${JOINED} where ${meeting(filter)}`;
+      return (await db.read(db.compile(query)))[0]!.total;
+    },
+  };
+}
