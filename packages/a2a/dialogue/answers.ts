@@ -31,8 +31,8 @@ function confirmation(message: SkillMessageJson, code: string): boolean | undefi
   const suffix = ` ${plain(code)}`;
   const said = yesOrNo(words.endsWith(suffix) ? words.slice(0, -suffix.length) : words);
   if (data.code !== undefined && data.code !== code) return undefined;
+  if (data.action === 'decline' || data.action === 'cancel') return data.confirm === true ? undefined : false;
   if (data.confirm === undefined) {
-    if (data.action === 'decline' || data.action === 'cancel') return false;
     // A yes that comes with other data may be a yes to something else.
     return said && Object.keys(data).some((name) => name !== 'code') ? undefined : said;
   }

@@ -1,0 +1,42 @@
+import { createApp, PublicError, Skill, Tool, type AppOptions, type Context, type SkillMessage } from 'placard';
+import { z } from 'zod';
+
+const Return = z.object({ orderId: z.string(), reason: z.string().describe('Why it is coming back') });
+
+export class Orders {
+  @Skill({
+    id: 'track',
+    description: 'Says where a parcel is',
+    tags: ['parcel', 'delivery'],
+    examples: ['Where is my order A-17?', '주문 A-17 배송 조회'],
+    readOnly: true,
+  })
+  track(message: SkillMessage) {
+    return `${/A-\d+/.exec(message.text)?.[0] ?? 'Your parcel'} is on its way`;
+  }
+
+  @Tool({ description: 'Books a return', input: Return, idempotencyKey: ({ orderId }) => orderId })
+  @Skill({
+    id: 'return',
+    examples: ['I want to return order A-17'],
+    extract: ({ text }) => ({ orderId: /A-\d+/.exec(text)?.[0] }),
+  })
+  async bookReturn({ orderId, reason }: z.infer<typeof Return>, ctx: Context) {
+    if (!(await ctx.confirm(`Collect ${orderId} tomorrow?`))) throw new PublicError('No return was booked');
+    return { orderId, reason, status: 'booked' };
+  }
+}
+
+export async function serveShop(options?: Partial<AppOptions>) {
+  const app = createApp({
+    name: 'shop',
+    version: '1.0.0',
+    description: 'Orders and returns',
+    services: [new Orders()],
+    agent: { name: 'shop-agent' },
+    ...options,
+  });
+  const { url } = await app.listen({ port: 0 });
+  const { address } = await app.grpc({ port: 0 });
+  return { app, url, address };
+}
