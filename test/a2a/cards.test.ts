@@ -28,13 +28,24 @@ test('the standard card follows the version header, and 1.0 gets no foreign fiel
   const read = AgentCard.toJSON(AgentCard.fromJSON(strict)) as any;
   expect(Object.keys(strict).toSorted()).toEqual(Object.keys(read).toSorted());
   expect(read).toMatchObject({ name: 'desk-agent', securitySchemes: strict.securitySchemes });
-  expect(strict.supportedInterfaces[0]).toEqual({ url: 'https://agent.example.com/desk/a2a', protocolBinding: 'JSONRPC', protocolVersion: '1.0' });
+  expect(strict.supportedInterfaces[0]).toEqual({
+    url: 'https://agent.example.com/desk/a2a',
+    protocolBinding: 'JSONRPC',
+    protocolVersion: '1.0',
+  });
   expect(strict.skills[1].securityRequirements[0]).toEqual({ schemes: { oauth2: { list: ['write'] } } });
 
   const response = await fetch(`${url}/.well-known/agent-card.json`);
-  expect([response.headers.get('vary'), await response.json()]).toMatchObject(['A2A-Version', { protocolVersion: '0.3.0' }]);
-  expect((await cardAt(url, 'ai-catalog.json')).entries[1].url).toBe('https://agent.example.com/desk/.well-known/agent-card.json');
-  expect(await cardAt((await serveDesk({ agent: { strictCard: true } })).url, 'agent-card.json')).not.toHaveProperty('url');
+  expect([response.headers.get('vary'), await response.json()]).toMatchObject([
+    'A2A-Version',
+    { protocolVersion: '0.3.0' },
+  ]);
+  expect((await cardAt(url, 'ai-catalog.json')).entries[1].url).toBe(
+    'https://agent.example.com/desk/.well-known/agent-card.json',
+  );
+  expect(await cardAt((await serveDesk({ agent: { strictCard: true } })).url, 'agent-card.json')).not.toHaveProperty(
+    'url',
+  );
 });
 
 test.skipIf(!hasShared)('agent.json has the fields of the sample, and fits the schemas of 0.1 and 0.3', async () => {
@@ -45,7 +56,11 @@ test.skipIf(!hasShared)('agent.json has the fields of the sample, and fits the s
   expect(Object.keys(card)).toEqual(expect.arrayContaining(Object.keys(sample)));
   expect(Object.keys(card.auth[0])).toEqual(Object.keys(sample.auth[0]));
   const standard = await cardAt(url, 'agent-card.json');
-  expect([schemaOf('0.1')('AgentCard', card), schemaOf('0.3')('AgentCard', card), schemaOf('0.3')('AgentCard', standard)]).toEqual([[], [], []]);
+  expect([
+    schemaOf('0.1')('AgentCard', card),
+    schemaOf('0.3')('AgentCard', card),
+    schemaOf('0.3')('AgentCard', standard),
+  ]).toEqual([[], [], []]);
 });
 
 test("the agent's own URL is its tokens' audience, and a narrow token is challenged", async () => {
@@ -70,15 +85,26 @@ test('a stream ends with its credentials', async () => {
 
 test('the public cards hide what visible guards, and the extended card shows what its caller may use', async () => {
   const { url } = await serveDesk();
-  for (const name of ['agent.json', 'agent-card.json']) expect(idsOf(await cardAt(url, name))).toEqual(['lookup', 'refund', 'script']);
+  for (const name of ['agent.json', 'agent-card.json'])
+    expect(idsOf(await cardAt(url, name))).toEqual(['lookup', 'refund', 'script']);
   expect(idsOf(await wire(url, 'trainee').result('GetExtendedAgentCard'))).toEqual(['lookup', 'script']);
-  expect(idsOf(await wire(url, 'admin').result('GetExtendedAgentCard'))).toEqual(['lookup', 'refund', 'vault', 'script']);
+  expect(idsOf(await wire(url, 'admin').result('GetExtendedAgentCard'))).toEqual([
+    'lookup',
+    'refund',
+    'vault',
+    'script',
+  ]);
 });
 
 test('a card claims only what is served', async () => {
   const { app, url, rpc } = await serveDesk({ auth: undefined, a2a: { push: false } });
-  const bindings = async () => new Set((await cardAt(url, 'agent-card.json')).supportedInterfaces.map((each: any) => each.protocolBinding));
-  expect((await cardAt(url, 'agent-card.json')).capabilities).toEqual({ streaming: true, pushNotifications: false, extendedAgentCard: false });
+  const bindings = async () =>
+    new Set((await cardAt(url, 'agent-card.json')).supportedInterfaces.map((each: any) => each.protocolBinding));
+  expect((await cardAt(url, 'agent-card.json')).capabilities).toEqual({
+    streaming: true,
+    pushNotifications: false,
+    extendedAgentCard: false,
+  });
   expect((await rpc('ListTaskPushNotificationConfigs', { taskId: 'x' })).error.code).toBe(-32003);
   expect(await bindings()).not.toContain('GRPC');
   await app.grpc({ port: 0 });
@@ -91,7 +117,10 @@ test('an app is an agent only while it has a skill', async () => {
     ping() {}
   }
   const { app, url } = await serve({ services: [new Plain()] });
-  const statuses = async () => [(await fetch(`${url}/.well-known/agent.json`)).status, (await wire(url).open('ListTasks')).status];
+  const statuses = async () => [
+    (await fetch(`${url}/.well-known/agent.json`)).status,
+    (await wire(url).open('ListTasks')).status,
+  ];
   expect([await statuses(), app.runtime.agent.value]).toEqual([[404, 404], undefined]);
   app.add(new Desk());
   expect(await statuses()).toEqual([200, 200]);
@@ -102,11 +131,17 @@ test('a signed card verifies, and a changed one does not', async () => {
   const { privateKey, publicKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const { url, result } = await serveDesk({ agent: { signingKey: { key: privateKey, alg: 'ES256', kid: 'k1' } } });
   const verify = verifyAgentCardSignature(async () => publicKey);
-  for (const card of [await cardAt(url, 'agent-card.json', V1), await cardAt(url, 'agent-card.json'), await result('GetExtendedAgentCard')]) {
+  for (const card of [
+    await cardAt(url, 'agent-card.json', V1),
+    await cardAt(url, 'agent-card.json'),
+    await result('GetExtendedAgentCard'),
+  ]) {
     await expect(verify(card)).resolves.toBeUndefined();
     await expect(verify({ ...card, name: 'another' })).rejects.toThrow('No valid signatures');
   }
   const base = { name: 'a', version: '1', description: 'A', services: [] };
-  expect(() => createApp({ ...base, agent: { signingKey: { key: publicKey, alg: 'ES256', kid: 'k1' } } })).toThrow('agent.signingKey');
+  expect(() => createApp({ ...base, agent: { signingKey: { key: publicKey, alg: 'ES256', kid: 'k1' } } })).toThrow(
+    'agent.signingKey',
+  );
   expect(() => createApp({ ...base, a2a: { push: { allowHosts: [] } as object } })).toThrow('a2a.push.allowHosts');
 });

@@ -27,10 +27,15 @@ async function start(binding: string, options = {}) {
 describe.each(BINDINGS)('the 1.x client over %s', (binding) => {
   const connect = (url: string, path?: string) =>
     new current.ClientFactory({
-      transports: [new current.JsonRpcTransportFactory(), new current.RestTransportFactory(), new GrpcTransportFactory()],
+      transports: [
+        new current.JsonRpcTransportFactory(),
+        new current.RestTransportFactory(),
+        new GrpcTransportFactory(),
+      ],
       preferredTransports: [binding],
     }).createFromUrl(url, path);
-  const request = (sent: object, configuration?: object) => SendMessageRequest.fromJSON({ message: sent, configuration });
+  const request = (sent: object, configuration?: object) =>
+    SendMessageRequest.fromJSON({ message: sent, configuration });
 
   test('finds the card and finishes a refund, with a stream and a webhook', async () => {
     const [{ url, desk }, hook] = [await start(binding), await webhook()];
@@ -54,14 +59,23 @@ describe.each(BINDINGS)('the 1.x client over %s', (binding) => {
   test('gets, lists, subscribes, cancels, keeps push configs and reads the extended card', async () => {
     const [{ url }, hook] = [await start(binding), await webhook()];
     const client = await connect(url, '/.well-known/agent.json');
-    const { id } = (await client.sendMessage(request(message('hang', skill('script')), { returnImmediately: true }), CLERK)) as Task;
+    const { id } = (await client.sendMessage(
+      request(message('hang', skill('script')), { returnImmediately: true }),
+      CLERK,
+    )) as Task;
     const ids = { tenant: '', id };
     expect((await client.getTask({ ...ids, historyLength: 0 }, CLERK)).history).toEqual([]);
     const page = { tenant: '', contextId: '', status: 0, pageToken: '', statusTimestampAfter: undefined };
     expect(await client.listTasks(page, CLERK)).toMatchObject({ totalSize: 1, tasks: [{ id }] });
 
-    const config = TaskPushNotificationConfig.fromJSON({ taskId: id, id: 'a', url: hook.url, authentication: { scheme: 'Bearer', credentials: 'c' } });
-    const configs = async () => (await client.listTaskPushNotificationConfig({ ...page, taskId: id, pageSize: 0 }, CLERK)).configs;
+    const config = TaskPushNotificationConfig.fromJSON({
+      taskId: id,
+      id: 'a',
+      url: hook.url,
+      authentication: { scheme: 'Bearer', credentials: 'c' },
+    });
+    const configs = async () =>
+      (await client.listTaskPushNotificationConfig({ ...page, taskId: id, pageSize: 0 }, CLERK)).configs;
     expect(await client.createTaskPushNotificationConfig(config, CLERK)).toEqual(config);
     expect([await client.getTaskPushNotificationConfig(config, CLERK)]).toEqual(await configs());
     await client.deleteTaskPushNotificationConfig(config, CLERK);
@@ -70,7 +84,9 @@ describe.each(BINDINGS)('the 1.x client over %s', (binding) => {
     const events = client.resubscribeTask(ids, CLERK);
     await events.next();
     expect(stateOf(Task.toJSON(await client.cancelTask({ ...ids, metadata: {} }, CLERK)))).toBe('CANCELED');
-    expect(StreamResponse.toJSON((await collect(events)).at(-1))).toMatchObject({ statusUpdate: { status: { state: 'TASK_STATE_CANCELED' } } });
+    expect(StreamResponse.toJSON((await collect(events)).at(-1))).toMatchObject({
+      statusUpdate: { status: { state: 'TASK_STATE_CANCELED' } },
+    });
 
     await expect(client.getTask(ids, as(KEYS.other))).rejects.toMatchObject({ name: 'TaskNotFoundError' });
     await expect(client.getTask(ids)).rejects.toThrow(/401|Sign in/);
@@ -89,21 +105,40 @@ describe.each(BINDINGS)('the 1.x client over %s', (binding) => {
 describe.each(BINDINGS)('the 0.3 client over %s', (binding) => {
   const connect = (url: string, path?: string) =>
     new legacy.ClientFactory({
-      transports: [new legacy.JsonRpcTransportFactory(), new legacy.RestTransportFactory(), new LegacyGrpcTransportFactory()],
+      transports: [
+        new legacy.JsonRpcTransportFactory(),
+        new legacy.RestTransportFactory(),
+        new LegacyGrpcTransportFactory(),
+      ],
       preferredTransports: [binding],
     }).createFromUrl(url, path);
-  const said = (part: object, more?: object): any => ({ kind: 'message', messageId: randomUUID(), role: 'user', parts: [part], ...more });
+  const said = (part: object, more?: object): any => ({
+    kind: 'message',
+    messageId: randomUUID(),
+    role: 'user',
+    parts: [part],
+    ...more,
+  });
 
   test('finds the card and finishes a refund, with a stream and a webhook', async () => {
     const [{ url, desk }, hook] = [await start(binding), await webhook()];
     const client = await connect(url);
     const configuration = { pushNotificationConfig: { url: hook.url, token: 'mine' } };
-    const asked = await collect(client.sendMessageStream({ message: said({ kind: 'data', data: REFUND }), configuration }, CLERK));
+    const asked = await collect(
+      client.sendMessageStream({ message: said({ kind: 'data', data: REFUND }), configuration }, CLERK),
+    );
     expect(asked.at(-1)).toMatchObject({ status: { state: 'input-required' }, final: true });
 
     const { id } = asked[0];
-    const done = { kind: 'task', id, status: { state: 'completed' }, artifacts: [{ parts: [{ kind: 'data', data: REFUND }] }] };
-    expect(await client.sendMessage({ message: said({ kind: 'text', text: 'yes' }, { taskId: id }) }, CLERK)).toMatchObject(done);
+    const done = {
+      kind: 'task',
+      id,
+      status: { state: 'completed' },
+      artifacts: [{ parts: [{ kind: 'data', data: REFUND }] }],
+    };
+    expect(
+      await client.sendMessage({ message: said({ kind: 'text', text: 'yes' }, { taskId: id }) }, CLERK),
+    ).toMatchObject(done);
     expect(desk.done).toEqual(['refund INV-7 5000']);
     await expect.poll(() => hook.received.at(-1)?.body, { timeout: 10_000 }).toMatchObject(done);
   });
@@ -115,7 +150,10 @@ describe.each(BINDINGS)('the 0.3 client over %s', (binding) => {
     const { id } = (await client.sendMessage({ message: hang, configuration: { blocking: false } }, CLERK)) as any;
     expect((await client.getTask({ id }, CLERK)).status.state).toBe('working');
 
-    const config = { taskId: id, pushNotificationConfig: { id: 'a', url: hook.url, authentication: { schemes: ['Bearer'], credentials: 'c' } } };
+    const config = {
+      taskId: id,
+      pushNotificationConfig: { id: 'a', url: hook.url, authentication: { schemes: ['Bearer'], credentials: 'c' } },
+    };
     const named = { id, pushNotificationConfigId: 'a' };
     expect(await client.setTaskPushNotificationConfig(config, CLERK)).toMatchObject(config);
     expect(await client.getTaskPushNotificationConfig(named, CLERK)).toMatchObject(config);

@@ -92,4 +92,3 @@ export class Desk {
     return { words: 2 };
   }
 }
-

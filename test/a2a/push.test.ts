@@ -8,15 +8,23 @@ import { serveDesk, skill, webhook } from './support.js';
 
 const SOON = { timeout: 15_000 };
 const to = (url: string, more?: object) => ({ taskPushNotificationConfig: { url, ...more } });
-const summaryOf = ({ body }: any) => body.statusUpdate?.status.state ?? body.artifactUpdate.artifact.parts[0].text ?? 'result';
+const summaryOf = ({ body }: any) =>
+  body.statusUpdate?.status.state ?? body.artifactUpdate.artifact.parts[0].text ?? 'result';
 const STORY = ['one ', 'TASK_STATE_WORKING', 'two', 'result', 'TASK_STATE_COMPLETED'];
 
 test('notifications come in order through failures and redirects, with their credentials', async () => {
   const [{ send, log }, hook] = [await serveDesk(), await webhook([500, 200, 307])];
-  await send('tell', skill('script'), to(`${hook.url}?secret=s3`, { authentication: { scheme: 'Bearer', credentials: 'c1' } }));
+  await send(
+    'tell',
+    skill('script'),
+    to(`${hook.url}?secret=s3`, { authentication: { scheme: 'Bearer', credentials: 'c1' } }),
+  );
   await expect.poll(() => hook.received.map(summaryOf).slice(-5), SOON).toEqual(STORY);
   expect(hook.attempts - hook.received.length).toBe(2);
-  expect(hook.received[0]!.headers).toMatchObject({ authorization: 'Bearer c1', 'content-type': 'application/a2a+json' });
+  expect(hook.received[0]!.headers).toMatchObject({
+    authorization: 'Bearer c1',
+    'content-type': 'application/a2a+json',
+  });
   expect(JSON.stringify(log)).not.toMatch(/s3|Bearer/);
 });
 
@@ -34,7 +42,11 @@ test('delivery goes on after a restart, with no request', async () => {
 });
 
 test('a webhook hears of a dialogue that runs out, and a deleted one hears nothing', async () => {
-  const [{ send, result }, kept, deleted] = [await serveDesk({ runs: { askTimeoutMs: 1500 } }), await webhook(), await webhook()];
+  const [{ send, result }, kept, deleted] = [
+    await serveDesk({ runs: { askTimeoutMs: 1500 } }),
+    await webhook(),
+    await webhook(),
+  ];
   const { id: taskId } = await send('hm', {}, to(kept.url));
   const { id } = await result('CreateTaskPushNotificationConfig', { taskId, url: deleted.url });
   await result('DeleteTaskPushNotificationConfig', { taskId, id });
@@ -43,12 +55,16 @@ test('a webhook hears of a dialogue that runs out, and a deleted one hears nothi
 });
 
 test('a webhook that never answers is given up, and holds up no other', async () => {
-  const { send, result, log } = await serveDesk({ a2a: { push: { allowedHosts: ['127.0.0.1'], retryMs: 1, maxAttempts: 2, timeoutMs: 500 } } });
+  const { send, result, log } = await serveDesk({
+    a2a: { push: { allowedHosts: ['127.0.0.1'], retryMs: 1, maxAttempts: 2, timeoutMs: 500 } },
+  });
   const [silent, hook] = [await loopbackServer(() => {}), await webhook()];
   const { id: taskId } = await send('x', skill('lookup'), to(silent.url));
   await result('CreateTaskPushNotificationConfig', { taskId, url: hook.url });
   await expect.poll(hook.states, SOON).toContain('COMPLETED');
-  await expect.poll(() => log.find(({ message }) => message === 'A webhook is given up'), SOON).toMatchObject({ attempts: 2 });
+  await expect
+    .poll(() => log.find(({ message }) => message === 'A webhook is given up'), SOON)
+    .toMatchObject({ attempts: 2 });
 });
 
 test('by default a webhook on this machine is refused, by its address or when its name resolves', async () => {

@@ -71,7 +71,9 @@ describe.for([
     const filter = { contextId: task.contextId, pageSize: 1, statusTimestampAfter: '2020-01-01T00:00:00Z' };
     const { nextPageToken: pageToken, totalSize } = await b.result('ListTasks', filter);
     expect([totalSize, (await a.result('ListTasks', { ...filter, pageToken })).tasks[0].id]).toEqual([2, task.id]);
-    expect((await a.result('ListTasks', { ...filter, status: 'TASK_STATE_COMPLETED' })).tasks).toMatchObject([{ id: task.id }]);
+    expect((await a.result('ListTasks', { ...filter, status: 'TASK_STATE_COMPLETED' })).tasks).toMatchObject([
+      { id: task.id },
+    ]);
   });
 
   it('run a message that both get once', async () => {
@@ -83,7 +85,9 @@ describe.for([
 
   it('lose no rival answer in silence, and take none twice', async () => {
     const task = await a.send({ invoiceId: 'INV-2' }, skill('refund'));
-    const answers = await Promise.allSettled([a, b, a, b].map((each, index) => each.answer(task, { amount: index + 1 })));
+    const answers = await Promise.allSettled(
+      [a, b, a, b].map((each, index) => each.answer(task, { amount: index + 1 })),
+    );
     const taken = answers.filter(({ status }) => status === 'fulfilled');
     const asked = await b.get(task);
     expect(asked.history.filter(({ role }: any) => role === 'ROLE_USER')).toHaveLength(taken.length + 1);
@@ -105,7 +109,11 @@ describe.for([
     const [doomed, hook] = [await replica(place.store, { STALL: '1' }), await webhook()];
     onTestFinished(async () => void (await doomed.kill()));
     const resumable = await doomed.send('ask', skill('script'));
-    const plain = await doomed.send({ invoiceId: 'INV-3', amount: 5 }, {}, { taskPushNotificationConfig: { url: hook.url } });
+    const plain = await doomed.send(
+      { invoiceId: 'INV-3', amount: 5 },
+      {},
+      { taskPushNotificationConfig: { url: hook.url } },
+    );
     const stalled = message('stall');
     const lost = doomed.post(stalled).catch(() => 'no answer');
     await expect.poll(doomed.done, SOON).toContain('routing');

@@ -47,7 +47,9 @@ test('a no to a guess offers the list, and the choice gets the first message', a
   const { send, answer } = await serveDesk();
   const task = await send('Do not refund INV-9');
   expect(questionOf(await answer(task, 'no')).kind).toBe('choice');
-  expect((await answer(task, 'Invoice review')).artifacts[0].parts).toEqual([{ text: 'Looked up: Do not refund INV-9' }]);
+  expect((await answer(task, 'Invoice review')).artifacts[0].parts).toEqual([
+    { text: 'Looked up: Do not refund INV-9' },
+  ]);
   expect(stateOf(await answer(await send('hm'), 'cancel'))).toBe('CANCELED');
 });
 
@@ -69,7 +71,8 @@ test("data that only nearly fits is a guess, and a task's own skill comes first"
 
 test('a hidden skill is answered as one that does not exist', async () => {
   const { url, send } = await serveDesk();
-  for (const id of ['vault', 'other']) await expect(send('x', skill(id))).rejects.toMatchObject({ code: -32602, message: `Unknown skill: ${id}` });
+  for (const id of ['vault', 'other'])
+    await expect(send('x', skill(id))).rejects.toMatchObject({ code: -32602, message: `Unknown skill: ${id}` });
   expect(stateOf(await wire(url, 'admin').send('x', skill('vault')))).toBe('COMPLETED');
 });
 
@@ -99,7 +102,8 @@ test('match comes before the route hook, which sees only what the caller may, an
       },
     },
   });
-  const file = (mediaType: string, more?: object) => send('', { parts: [{ raw: 'AAEC', filename: 'a', mediaType }], ...more });
+  const file = (mediaType: string, more?: object) =>
+    send('', { parts: [{ raw: 'AAEC', filename: 'a', mediaType }], ...more });
   expect([(await file('image/png')).artifacts[0].parts[0].data, shown]).toEqual([[['a', 3]], []]);
   await expect(file('application/pdf')).rejects.toMatchObject({ code: -32005 });
   await expect(file('image/png', skill('print'))).rejects.toThrow('takes no files');

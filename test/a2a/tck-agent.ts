@@ -7,7 +7,10 @@ const file = () => embed('file:///output.txt', 'Generated file content', { mimeT
 
 const RESULTS: [prefix: string, result: () => unknown][] = [
   ['tck-artifact-text', () => 'Generated text content'],
-  ['tck-artifact-file-url', () => link('https://example.com/output.txt', { name: 'output.txt', mimeType: 'text/plain' })],
+  [
+    'tck-artifact-file-url',
+    () => link('https://example.com/output.txt', { name: 'output.txt', mimeType: 'text/plain' }),
+  ],
   ['tck-artifact-file', file],
   ['tck-artifact-data', () => ({ key: 'value', count: 42 })],
   ['tck-message-response', () => reply('Direct message response')],
@@ -21,7 +24,11 @@ const RESULTS: [prefix: string, result: () => unknown][] = [
 ];
 
 class Kit {
-  @Skill({ description: 'Does what the message id says', tags: ['test'], inputModes: ['text/plain', 'application/json'] })
+  @Skill({
+    description: 'Does what the message id says',
+    tags: ['test'],
+    inputModes: ['text/plain', 'application/json'],
+  })
   async obey({ id }: SkillMessage, ctx: Context) {
     if (id.startsWith('tck-reject-task')) throw new PublicError('rejected', { code: 'rejected' });
     if (id.startsWith('tck-input-required')) {
@@ -49,7 +56,10 @@ export const app = createApp({
     // The kit uses its message ids more than once.
     deduplicate: false,
     // It also sets webhooks at example.com. No name resolves here, so nothing leaves this machine.
-    push: { allowedHosts: ['127.0.0.1'], lookup: (name, _options, done) => done(new Error(`${name} is not served`), []) },
+    push: {
+      allowedHosts: ['127.0.0.1'],
+      lookup: (name, _options, done) => done(new Error(`${name} is not served`), []),
+    },
   },
 });
 

@@ -5,24 +5,32 @@ import { OPERATION_ENTRIES } from '../../packages/a2a/operations.js';
 import { hasShared, readShared, schemaOf } from './shared.js';
 import { KEYS, message, saidBy, serveDesk, skill, stateOf, webhook, wire } from './support.js';
 
-const old = (id: string, text: string, more?: object) => ({ id, message: { role: 'user', parts: [{ type: 'text', text }] }, ...more });
+const old = (id: string, text: string, more?: object) => ({
+  id,
+  message: { role: 'user', parts: [{ type: 'text', text }] },
+  ...more,
+});
 
 describe('A2A 0.1', () => {
   test('a send that takes long answers working, and its task keeps its dialect', async () => {
     const { app, desk, result } = await serveDesk({ a2a: { sendWaitMs: 20 } });
-    expect((await result('tasks/send', old('t1', 'wait', { ...skill('script'), sessionId: 's1' }))).status).toEqual({ state: 'working' });
+    expect((await result('tasks/send', old('t1', 'wait', { ...skill('script'), sessionId: 's1' }))).status).toEqual({
+      state: 'working',
+    });
     await expect.poll(() => desk.runId).not.toBe('');
     await app.runs.signal(desk.runId, 'go');
-    await expect.poll(() => result('tasks/get', { id: 't1', historyLength: 1 })).toEqual({
-      id: 't1',
-      sessionId: 's1',
-      status: { state: 'completed' },
-      artifacts: [
-        { name: 'story', parts: ['one ', 'two'].map((text) => ({ type: 'text', text })) },
-        { name: 'script', index: 1, parts: [{ type: 'data', data: { words: 2 } }] },
-      ],
-      history: [old('t1', 'wait').message],
-    });
+    await expect
+      .poll(() => result('tasks/get', { id: 't1', historyLength: 1 }))
+      .toEqual({
+        id: 't1',
+        sessionId: 's1',
+        status: { state: 'completed' },
+        artifacts: [
+          { name: 'story', parts: ['one ', 'two'].map((text) => ({ type: 'text', text })) },
+          { name: 'script', index: 1, parts: [{ type: 'data', data: { words: 2 } }] },
+        ],
+        history: [old('t1', 'wait').message],
+      });
   });
 
   test('a retry never answers a later question, and each confirmation names its reply', async () => {
@@ -31,7 +39,8 @@ describe('A2A 0.1', () => {
     for (const _ of ['first', 'retry']) expect(saidBy(await say('twice'))).toBe('First?\nReply "yes 1" or "no 1".');
     for (const _ of ['first', 'retry']) expect(saidBy(await say('yes'))).toBe('Second?\nReply "yes 2" or "no 2".');
     for (const late of ['yes 1', 'yes']) expect(saidBy(await say(late))).toContain('not clear');
-    for (const _ of ['first', 'retry']) expect((await say('yes 2')).artifacts[0].parts[0].data).toEqual({ value: [true, true] });
+    for (const _ of ['first', 'retry'])
+      expect((await say('yes 2')).artifacts[0].parts[0].data).toEqual({ value: [true, true] });
     expect(desk.done).toEqual(['twice']);
   });
 
@@ -47,17 +56,26 @@ describe('A2A 0.1', () => {
 
   test('streams, resubscribes and pushes', async () => {
     const [{ rpc, result }, hook] = [await serveDesk(), await webhook()];
-    const events = async (method: string, params: object) => (await rpc(method, params)).messages.map((each) => each.result);
+    const events = async (method: string, params: object) =>
+      (await rpc(method, params)).messages.map((each) => each.result);
     const asked = await events('tasks/sendSubscribe', old('t1', 'ask', { ...skill('script'), pushNotification: null }));
-    expect(asked).toMatchObject([{ id: 't1', final: false }, { status: { state: 'input-required' }, final: true }]);
+    expect(asked).toMatchObject([
+      { id: 't1', final: false },
+      { status: { state: 'input-required' }, final: true },
+    ]);
     expect(await events('tasks/resubscribe', { id: 't1' })).toEqual(asked.slice(1));
 
     const config = { id: 't1', pushNotificationConfig: { url: hook.url, token: 'mine' } };
     expect(await result('tasks/pushNotification/set', config)).toEqual(config);
     expect(await result('tasks/pushNotification/get', { id: 't1' })).toEqual(config);
     const artifact = { index: 0, parts: [{ type: 'data', data: { count: 3 } }] };
-    expect((await events('tasks/sendSubscribe', old('t1', '3'))).slice(-2)).toMatchObject([{ artifact }, { final: true }]);
-    await expect.poll(() => hook.received.at(-1)?.body, { timeout: 10_000 }).toEqual(await result('tasks/get', { id: 't1' }));
+    expect((await events('tasks/sendSubscribe', old('t1', '3'))).slice(-2)).toMatchObject([
+      { artifact },
+      { final: true },
+    ]);
+    await expect
+      .poll(() => hook.received.at(-1)?.body, { timeout: 10_000 })
+      .toEqual(await result('tasks/get', { id: 't1' }));
   });
 });
 
@@ -67,7 +85,10 @@ describe.skipIf(!hasShared)('against the published samples and schemas', () => {
     const { result, desk } = await serveDesk({ a2a: { sendWaitMs: 20_000 } });
     await result(send.method, send.params);
     const artifacts = [{ name: 'report', parts: [{ type: 'text', text: expect.any(String) }] }];
-    expect([await result(get.method, get.params), desk.done]).toEqual([{ ...answerWhenDone.result, artifacts }, ['lookup']]);
+    expect([await result(get.method, get.params), desk.done]).toEqual([
+      { ...answerWhenDone.result, artifacts },
+      ['lookup'],
+    ]);
   });
 
   test.each(['0.1', '0.3'] as const)('every answer of %s', async (version) => {
@@ -83,17 +104,31 @@ describe.skipIf(!hasShared)('against the published samples and schemas', () => {
       const sent = () =>
         is01
           ? old(randomUUID(), text, skill('script'))
-          : { message: { kind: 'message', messageId: randomUUID(), role: 'user', parts: [{ kind: 'text', text }], ...skill('script') } };
+          : {
+              message: {
+                kind: 'message',
+                messageId: randomUUID(),
+                role: 'user',
+                parts: [{ kind: 'text', text }],
+                ...skill('script'),
+              },
+            };
       const streamed = is01 ? 'SendTaskStreamingResponse' : 'SendStreamingMessageResponse';
       await check(streamed, is01 ? 'tasks/sendSubscribe' : 'message/stream', sent());
-      const { result } = await check(is01 ? 'SendTaskResponse' : 'SendMessageResponse', is01 ? 'tasks/send' : 'message/send', sent());
+      const { result } = await check(
+        is01 ? 'SendTaskResponse' : 'SendMessageResponse',
+        is01 ? 'tasks/send' : 'message/send',
+        sent(),
+      );
       if (result.kind === 'message') continue;
       const { id } = result;
       expect(await check('GetTaskResponse', 'tasks/get', { id, historyLength: 9 })).toHaveProperty('result.history');
       await check(streamed, 'tasks/resubscribe', { id });
       const config = { id, taskId: id, pushNotificationConfig: { url: hook.url } };
       const suffix = is01 ? '' : 'Config';
-      expect(await check(`SetTaskPushNotification${suffix}Response`, `tasks/pushNotification${suffix}/set`, config)).toHaveProperty('result');
+      expect(
+        await check(`SetTaskPushNotification${suffix}Response`, `tasks/pushNotification${suffix}/set`, config),
+      ).toHaveProperty('result');
       await check('CancelTaskResponse', 'tasks/cancel', { id });
     }
     await check('GetTaskResponse', 'tasks/get', { id: 'none' });
@@ -111,13 +146,18 @@ describe('bad requests', () => {
     ['{}', 'text/plain', -32005],
   ])('%s as %s', async (body, type, code) => {
     const { url } = await serveDesk();
-    const response = await fetch(`${url}/a2a`, { method: 'POST', body, headers: { 'content-type': type, 'x-api-key': KEYS.clerk } });
+    const response = await fetch(`${url}/a2a`, {
+      method: 'POST',
+      body,
+      headers: { 'content-type': type, 'x-api-key': KEYS.clerk },
+    });
     expect(await response.json()).toMatchObject({ error: { code } });
   });
 
   test('the version header must be served, and agree with the method', async () => {
     const { url } = await serveDesk();
-    const codeWith = async (version: string) => (await wire(url, 'clerk', { 'a2a-version': version }).rpc('GetTask', { id: 'x' })).error.code;
+    const codeWith = async (version: string) =>
+      (await wire(url, 'clerk', { 'a2a-version': version }).rpc('GetTask', { id: 'x' })).error.code;
     expect(await Promise.all(['1.0.3', '0.3', '2.0'].map(codeWith))).toEqual([-32001, -32601, -32009]);
   });
 
@@ -134,8 +174,15 @@ describe('bad requests', () => {
     const { id } = await send('hm');
     const junk = fc.jsonValue({ maxDepth: 1 });
     const or = (good: unknown) => fc.oneof({ weight: 5, arbitrary: fc.constant(good) }, { weight: 1, arbitrary: junk });
-    const some = (fields: Record<string, fc.Arbitrary<unknown>>) => fc.oneof({ weight: 5, arbitrary: fc.record(fields) }, { weight: 1, arbitrary: junk });
-    const part = some({ kind: fc.constantFrom('text', 'data', 'file'), type: or('text'), text: or('hm'), data: junk, file: some({ uri: or('u'), name: junk }) });
+    const some = (fields: Record<string, fc.Arbitrary<unknown>>) =>
+      fc.oneof({ weight: 5, arbitrary: fc.record(fields) }, { weight: 1, arbitrary: junk });
+    const part = some({
+      kind: fc.constantFrom('text', 'data', 'file'),
+      type: or('text'),
+      text: or('hm'),
+      data: junk,
+      file: some({ uri: or('u'), name: junk }),
+    });
     const config = some({ url: or('http://127.0.0.1.invalid/'), id: or('a'), token: junk, authentication: junk });
     const params = some({
       id: or(id),
@@ -155,7 +202,11 @@ describe('bad requests', () => {
         extensions: or([]),
       }),
     });
-    const methods = OPERATION_ENTRIES.filter(([name]) => name !== 'SubscribeToTask').flatMap(([name, names]) => [name, names['0.3'] ?? name, names['0.1'] ?? name]);
+    const methods = OPERATION_ENTRIES.filter(([name]) => name !== 'SubscribeToTask').flatMap(([name, names]) => [
+      name,
+      names['0.3'] ?? name,
+      names['0.1'] ?? name,
+    ]);
     await fc.assert(
       fc.asyncProperty(fc.constantFrom(...methods), params, async (method, given) => {
         expect((await rpc(method, given)).error?.code).not.toBe(-32603);

@@ -7,9 +7,36 @@ import { valueIn } from './words.js';
 const confirmed = (text: string, data: JsonObject = {}) =>
   answerIn({ id: '', text, data, files: [] }, { kind: 'confirm', key: 'confirm-2', code: '2', text: '' })?.action;
 
-const YES = ['yes', 'Yes.', ' YES, please! ', 'ok go ahead', '"yes 2"', 'ｙｅｓ', '네', '네, 진행해 주세요', '승인합니다', '네 2', '네'.normalize('NFD')];
+const YES = [
+  'yes',
+  'Yes.',
+  ' YES, please! ',
+  'ok go ahead',
+  '"yes 2"',
+  'ｙｅｓ',
+  '네',
+  '네, 진행해 주세요',
+  '승인합니다',
+  '네 2',
+  '네'.normalize('NFD'),
+];
 const NO = ['no', 'No, thanks', "don't", 'no 2', 'cancel', '아니요', '취소해 주세요', '안 돼요'];
-const UNCLEAR = ['', 'yes?', 'yes no', 'yes 1', 'yes 12', 'not ok', 'yes, but half', 'no problem', 'please', '2', '네?', '확인해 주세요', '승인 안 해요', '네 아니요'];
+const UNCLEAR = [
+  '',
+  'yes?',
+  'yes no',
+  'yes 1',
+  'yes 12',
+  'not ok',
+  'yes, but half',
+  'no problem',
+  'please',
+  '2',
+  '네?',
+  '확인해 주세요',
+  '승인 안 해요',
+  '네 아니요',
+];
 
 test('a confirmation in words', () => {
   expect(YES.filter((text) => confirmed(text) !== 'accept')).toEqual([]);
@@ -44,7 +71,13 @@ test('a no, or any other word, anywhere beside a yes spoils it', () => {
 });
 
 const NUMBER = { type: 'number' };
-const COLOUR = { type: 'string', oneOf: [{ const: 'r', title: 'Red' }, { const: 'g', title: '초록' }] };
+const COLOUR = {
+  type: 'string',
+  oneOf: [
+    { const: 'r', title: 'Red' },
+    { const: 'g', title: '초록' },
+  ],
+};
 
 test.each<[string, JsonObject, unknown]>([
   ['5,000', NUMBER, 5000],

@@ -1,4 +1,4 @@
-import type { SkillFacet } from '../../core/catalog/handler.js';
+import type { Handler, SkillFacet } from '../../core/catalog/handler.js';
 
 /** What a request is about is said early, and the work must not grow with an attached document. */
 const READ_CHARACTERS = 1000;
@@ -10,7 +10,9 @@ const DENSE = /[\p{Script=Han}\p{Script=Hangul}\p{Script=Hiragana}\p{Script=Kata
 
 type Profile = ReadonlySet<string>;
 
-const profiles = new WeakMap<SkillFacet, { texts: Profile[]; tags: Profile[] }>();
+type Known = { readonly texts: Profile[]; readonly tags: Profile[]; readonly all: Profile };
+
+const profiles = new WeakMap<SkillFacet, Known>();
 
 /** Short runs of characters, which need no knowledge of a language's words or endings. */
 function profileOf(text: string): Profile {
@@ -30,26 +32,33 @@ function shared(one: Profile, other: Profile): number {
   return count;
 }
 
-function scoreOf(skill: SkillFacet, said: Profile): number {
+function knownOf(skill: SkillFacet): Known {
   let known = profiles.get(skill);
   if (!known) {
-    const texts = [...skill.examples, `${skill.name} ${skill.tags.join(' ')}`, skill.description];
     const usable = (all: readonly string[]): Profile[] => all.map(profileOf).filter(({ size }) => size > 0);
-    profiles.set(skill, (known = { texts: usable(texts), tags: usable(skill.tags) }));
+    const texts = usable([...skill.examples, `${skill.name} ${skill.tags.join(' ')}`, skill.description]);
+    known = { texts, tags: usable(skill.tags), all: new Set(texts.flatMap((text) => [...text])) };
+    profiles.set(skill, known);
   }
-  const cosines = known.texts.map((text) => shared(text, said) / Math.sqrt(text.size * said.size));
-  return Math.max(0, ...cosines) + (known.tags.some((tag) => shared(tag, said) === tag.size) ? TAG_BONUS : 0);
+  return known;
+}
+
+function scoreOf({ texts, tags }: Known, said: Profile): number {
+  const cosines = texts.map((text) => shared(text, said) / Math.sqrt(text.size * said.size));
+  return Math.max(0, ...cosines) + (tags.some((tag) => shared(tag, said) === tag.size) ? TAG_BONUS : 0);
 }
 
 /** The skill that a text is clearly most like. It cannot tell "refund" from "do not refund", so this is only a guess. */
-export function likeliest<T extends { readonly skill?: SkillFacet }>(
-  text: string,
-  handlers: readonly T[],
-): T | undefined {
+export function likeliest(text: string, handlers: readonly Handler[]): Handler | undefined {
   const said = profileOf(text);
   if (said.size === 0) return undefined;
   const [best, second] = handlers
-    .map((handler) => ({ handler, score: scoreOf(handler.skill!, said) }))
+    .map((handler) => {
+      const known = knownOf(handler.skill!);
+      return { handler, known, score: scoreOf(known, said) };
+    })
     .sort((a, b) => b.score - a.score);
-  return best && best.score >= Math.max(LEAST_SCORE, (second?.score ?? 0) * LEAST_LEAD) ? best.handler : undefined;
+  if (!best || best.score < Math.max(LEAST_SCORE, (second?.score ?? 0) * LEAST_LEAD)) return undefined;
+  // Words that both skills use favour the one with the shorter texts, and say nothing.
+  return [...said].some((run) => best.known.all.has(run) && !second?.known.all.has(run)) ? best.handler : undefined;
 }

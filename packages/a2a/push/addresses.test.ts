@@ -31,7 +31,9 @@ test('one private address among those of a name refuses it', async () => {
   const resolve = (...addresses: string[]) =>
     new Promise((told) => {
       const found = addresses.map((address) => ({ address, family: 4 }));
-      publicOnly((_name, _options, done) => done(null, found))('hooks.test', { all: true }, (error) => told(error?.message));
+      publicOnly((_name, _options, done) => done(null, found))('hooks.test', { all: true }, (error) =>
+        told(error?.message),
+      );
     });
   expect(await resolve('93.184.216.34')).toBeUndefined();
   expect(await resolve('93.184.216.34', '10.0.0.1')).toBe('hooks.test is not at a public address');
