@@ -1,4 +1,13 @@
-import { createApp, PublicError, Skill, Tool, type AppOptions, type Context, type SkillMessage } from 'placard';
+import {
+  createApp,
+  PublicError,
+  Skill,
+  Tool,
+  type App,
+  type AppOptions,
+  type Context,
+  type SkillMessage,
+} from 'placard';
 import { z } from 'zod';
 
 const Return = z.object({ orderId: z.string(), reason: z.string().describe('Why it is coming back') });
@@ -11,7 +20,7 @@ export class Orders {
     examples: ['Where is my order A-17?', '주문 A-17 배송 조회'],
     readOnly: true,
   })
-  track(message: SkillMessage) {
+  track(message: SkillMessage): string {
     return `${/A-\d+/.exec(message.text)?.[0] ?? 'Your parcel'} is on its way`;
   }
 
@@ -21,13 +30,13 @@ export class Orders {
     examples: ['I want to return order A-17'],
     extract: ({ text }) => ({ orderId: /A-\d+/.exec(text)?.[0] }),
   })
-  async bookReturn({ orderId, reason }: z.infer<typeof Return>, ctx: Context) {
+  async bookReturn({ orderId, reason }: z.infer<typeof Return>, ctx: Context): Promise<object> {
     if (!(await ctx.confirm(`Collect ${orderId} tomorrow?`))) throw new PublicError('No return was booked');
     return { orderId, reason, status: 'booked' };
   }
 }
 
-export async function serveShop(options?: Partial<AppOptions>) {
+export async function serveShop(options?: Partial<AppOptions>): Promise<{ app: App; url: string; address: string }> {
   const app = createApp({
     name: 'shop',
     version: '1.0.0',
