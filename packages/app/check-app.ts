@@ -36,7 +36,7 @@ export const CHECKS: Rule = [
   (value) => isRecord(value) && Object.values(value).every(HOOK[1]),
 ];
 
-const APP_RULES: Rules = {
+export const APP_RULES: Rules = {
   ...GUARD_RULES,
   name: TEXT,
   version: TEXT,
