@@ -210,3 +210,38 @@ test.each([{ trustProxy: ['proxy'] }, { allowedOrigins: ['example.com'] }, { aut
     expect(() => guardedApp(options)).toThrow(Object.keys(options)[0]);
   },
 );
+
+test("the gate's mistakes come in one AuthoringError with all the others, and quote no secret", () => {
+  const make = () =>
+    guardedApp({
+      auth: [
+        { ...oauth2({ issuer: 'http://auth.example.com', audience: '' }) },
+        apiKey({ 'the-secret': { id: 'reports' } } as never),
+      ],
+      publicUrl: 'example.com',
+      trustProxy: ['proxy', '10.0.0.0/33'],
+      timeoutMs: 0,
+      services: [Map],
+    });
+  const named = [
+    'timeoutMs',
+    'issuer',
+    'audience',
+    'apiKey()',
+    'apiKey()',
+    'publicUrl',
+    'trustProxy',
+    'trustProxy',
+    'class',
+  ];
+  const problems = named.map((name) => expect.objectContaining({ message: expect.stringContaining(name) }));
+  expect(make).toThrow(expect.objectContaining({ name: 'AuthoringError', problems }));
+  expect(make).not.toThrow('the-secret');
+});
+
+test('an authenticator with a mistake signs nobody in from inside another', async () => {
+  const inner = apiKey({ keys: { secret: { id: 'reports' }, '': { id: 'unset' } } });
+  const scheme = { type: 'custom', header: 'X-Key' } as const;
+  const base = await serve({ auth: { name: 'outer', scheme, authenticate: (request) => inner.authenticate(request) } });
+  expect((await call(base, { 'x-key': 'secret' })).status).toBe(503);
+});

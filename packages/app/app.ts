@@ -1,7 +1,6 @@
 import type { AuthInfo } from '@modelcontextprotocol/server';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { GrpcOptions } from '../a2a/options.js';
-import { gateSettings } from '../auth/index.js';
 import { localCaller, type Caller, type PrincipalInit } from '../core/caller.js';
 import type { Notify } from '../core/context.js';
 import type { JsonObject, MaybePromise } from '../core/json.js';
@@ -82,7 +81,6 @@ export class App {
 
   constructor(options: AppOptions) {
     const runtime = (this.runtime = new Runtime(options, checkAppOptions(options)));
-    gateSettings({ ...options, agentUrl: options.agent?.publicUrl });
     const { name, title, version, description, homepage: websiteUrl, icons, instructions } = options;
     const { limits, logger, pipeline, notifier, catalog } = runtime;
     this.notify = notifier.notify;

@@ -1,3 +1,4 @@
+import { checkGateOptions } from '../auth/index.js';
 import type { Catalog } from '../core/catalog/catalog.js';
 import {
   ANY,
@@ -11,7 +12,6 @@ import {
   OBJECTS,
   SCOPES,
   TEXT,
-  TEXTS,
 } from '../core/catalog/check-options.js';
 import type { Rule, Rules } from '../core/catalog/check-options.js';
 import type { Handler } from '../core/catalog/handler.js';
@@ -49,12 +49,13 @@ export const APP_RULES: Rules = {
   instructions: TEXT,
   services: ['an array of service instances', Array.isArray],
   basePath: ["a path such as '/billing'", (value) => typeof value === 'string' && /^(\/[\w.~-]+)*\/?$/.test(value)],
+  // These six are judged by `checkGateOptions`.
   auth: ANY,
-  publicUrl: WEB_URL,
-  allowedHosts: TEXTS,
-  allowedOrigins: TEXTS,
-  trustProxy: TEXTS,
-  failedSignInsPerMinute: COUNT,
+  publicUrl: ANY,
+  allowedHosts: ANY,
+  allowedOrigins: ANY,
+  trustProxy: ANY,
+  failedSignInsPerMinute: ANY,
   impliedScopes: [
     'an object that gives an array of scopes for each scope',
     (value) => isRecord(value) && Object.values(value).every(SCOPES[1]),
@@ -93,6 +94,7 @@ export function checkAppOptions(options: AppOptions): Problem[] {
       checkOptions(value, NESTED_RULES[name]!, complain, `${name}.`);
   }
   checkPush(options, complain);
+  checkGateOptions({ ...options, agentUrl: options?.agent?.publicUrl }, complain);
   for (const name of ['name', 'version', 'description', 'services'] as const) {
     if (!options?.[name]) complain('INVALID_OPTION', `\`${name}\` is missing`, `Add \`${name}\`.`);
   }

@@ -2,7 +2,8 @@ import { signedIn, type PrincipalInit } from '../core/caller.js';
 import { digest } from '../core/digest.js';
 import { isRecord, type MaybePromise } from '../core/json.js';
 import { bearerToken, type Authenticator, type Identity } from './authenticator.js';
-import { badOption, checkCacheMs, checkHeaderName, isUnset } from './checks.js';
+import { badOption, checkCacheMs, checkHeaderName, isUnset, Mistakes } from './checks.js';
+import { misconfigured } from './misconfigured.js';
 
 type Verify = (key: string) => MaybePromise<Identity | null | undefined>;
 
@@ -33,12 +34,16 @@ const FIXED_KEYS_CACHE_MS = 3_600_000;
  * apiKey({ header: 'X-API-Key', keys: { [secret]: { id: 'reports', scopes: ['billing:read'] } } });
  */
 export function apiKey(options: ApiKeyOptions): Authenticator {
-  const { header = 'X-API-Key', description, keys, verify } = options;
-  checkHeaderName('apiKey({ header })', header);
-  if (keys ? verify : typeof verify !== 'function') badOption('apiKey()', 'give either `keys` or a `verify` function.');
-  const cacheMs = options.verify ? options.cacheMs : FIXED_KEYS_CACHE_MS;
-  checkCacheMs('apiKey({ cacheMs })', cacheMs);
-  const find = verify ?? finderOf(keys);
+  const { header = 'X-API-Key', description, keys, verify } = options ?? {};
+  const mistakes = new Mistakes();
+  mistakes.onlyKnown('apiKey', options, ['header', 'description', 'name', 'keys', 'verify', 'cacheMs']);
+  mistakes.attempt(() => checkHeaderName('apiKey({ header })', header));
+  if (keys ? verify : typeof verify !== 'function')
+    mistakes.add('apiKey()', 'give either `keys` or a `verify` function.');
+  const cacheMs = options?.verify ? options.cacheMs : FIXED_KEYS_CACHE_MS;
+  mistakes.attempt(() => checkCacheMs('apiKey({ cacheMs })', cacheMs));
+  const find = keys ? finderOf(keys, mistakes) : verify;
+  if (mistakes.found.length > 0) return misconfigured(mistakes.found);
   const isBearer = header.toLowerCase() === 'authorization';
 
   return {
@@ -50,12 +55,12 @@ export function apiKey(options: ApiKeyOptions): Authenticator {
 }
 
 /** Keys are looked up by their digest, so the time a lookup takes tells nothing of a key's characters. */
-function finderOf(keys: Readonly<Record<string, Identity>>): Verify {
+function finderOf(keys: Readonly<Record<string, Identity>>, mistakes: Mistakes): Verify {
   const where = 'apiKey({ keys })';
   const entries = isRecord(keys) ? Object.entries(keys) : [];
-  if (entries.length === 0) badOption(where, "list at least one key, as in { [secret]: { id: 'reports' } }.");
+  if (entries.length === 0) mistakes.add(where, "list at least one key, as in { [secret]: { id: 'reports' } }.");
   const identities = new Map<string, Identity>();
-  for (const [key, identity] of entries) {
+  const take = (key: string, identity: Identity): void => {
     checkPrincipal(where, identity);
     const whose = `the key of "${identity.id}"`;
     if (isUnset(key)) badOption(where, `${whose} is empty or "undefined". Is its environment variable set?`);
@@ -64,7 +69,8 @@ function finderOf(keys: Readonly<Record<string, Identity>>): Verify {
     if (!/^[ -~]+$/.test(secret)) badOption(where, `${whose} cannot be sent in a header. Use printable ASCII.`);
     if (identities.has(digest(secret))) badOption(where, `${whose} is listed twice. Give each caller its own.`);
     identities.set(digest(secret), identity);
-  }
+  };
+  for (const [key, identity] of entries) mistakes.attempt(() => take(key, identity));
   return (key) => identities.get(digest(key));
 }
 

@@ -1,25 +1,35 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Authenticator, AuthOption, AuthScheme } from './authenticator.js';
-import { badOption, checkCacheMs, checkHeaderName, isUnset } from './checks.js';
+import { badOption, checkCacheMs, checkHeaderName, isUnset, type Mistakes } from './checks.js';
+import { mistakesIn } from './misconfigured.js';
 import { OAuth2 } from './oauth2.js';
 
 const DESCRIBE_WAIT_MS = 1500;
 
-/** The option as a checked list, which is empty when nobody signs in. */
+/** The option as a list, which is empty when nobody signs in. */
 export function authenticatorsOf(auth: AuthOption | undefined): readonly Authenticator[] {
-  if (auth === undefined || auth === 'none') return [];
-  const authenticators = [auth].flat();
-  if (authenticators.length === 0) {
-    badOption('auth', "the list is empty. Add oauth2() or apiKey(), or write auth: 'none' to serve everybody.");
+  return auth === undefined || auth === 'none' ? [] : [auth].flat();
+}
+
+export function checkAuth(auth: AuthOption | undefined, mistakes: Mistakes): void {
+  if (Array.isArray(auth) && auth.length === 0) {
+    mistakes.add('auth', "the list is empty. Add oauth2() or apiKey(), or write auth: 'none' to serve everybody.");
   }
-  authenticators.forEach(checkAuthenticator);
-  const sources = authenticators.map(sourceOf);
+  const sound = authenticatorsOf(auth).filter((each) => {
+    const before = mistakes.found.length;
+    mistakes.found.push(...mistakesIn(each));
+    mistakes.attempt(() => checkAuthenticator(each));
+    return mistakes.found.length === before;
+  });
+  const sources = sound.map(sourceOf);
   const twice = sources.find((source, index) => sources.indexOf(source) !== index);
-  if (twice) badOption('auth', `${twice} is listed twice. Give each a \`name\`, so that their callers stay apart.`);
-  if (authenticators.filter((each) => each instanceof OAuth2 && each.introspects).length > 1) {
-    badOption('auth', 'only one oauth2() may have `introspection`, or one issuer would be sent the tokens of another.');
+  if (twice) mistakes.add('auth', `${twice} is listed twice. Give each a \`name\`, so that their callers stay apart.`);
+  if (sound.filter((each) => each instanceof OAuth2 && each.introspects).length > 1) {
+    mistakes.add(
+      'auth',
+      'only one oauth2() may have `introspection`, or one issuer would be sent the tokens of another.',
+    );
   }
-  return authenticators;
 }
 
 /** Who vouches for an authenticator's callers. */

@@ -1,5 +1,43 @@
+import { isRecord } from '../core/json.js';
+
+export class BadOption extends TypeError {
+  constructor(
+    readonly where: string,
+    readonly problem: string,
+  ) {
+    super(`${where}: ${problem}`);
+  }
+}
+
 export function badOption(where: string, problem: string): never {
-  throw new TypeError(`${where}: ${problem}`);
+  throw new BadOption(where, problem);
+}
+
+/** Runs checks that throw, so that one mistake does not hide the next. */
+export class Mistakes {
+  readonly found: BadOption[] = [];
+
+  add(where: string, problem: string): void {
+    this.found.push(new BadOption(where, problem));
+  }
+
+  /** What `read` gives, or `undefined` if it finds a mistake. */
+  attempt<T>(read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof BadOption)) throw error;
+      this.found.push(error);
+      return undefined;
+    }
+  }
+
+  /** A misspelt `audience` or `principal` would otherwise let in callers that it was meant to keep out or apart. */
+  onlyKnown(maker: string, options: unknown, known: readonly string[]): void {
+    if (Object.keys(isRecord(options) ? options : {}).every((name) => known.includes(name))) return;
+    // The name is not quoted: in `apiKey({ [secret]: … })` it is a secret.
+    this.add(`${maker}()`, `it has an unknown option. Use only: ${known.join(', ')}.`);
+  }
 }
 
 /** Whether a value is missing, or is what an unset environment variable becomes in a string. */
@@ -14,6 +52,7 @@ export function isLoopbackName(hostname: string): boolean {
 
 /** The value is never quoted in the error, since a URL may hold a password. */
 export function webUrl(where: string, value: unknown): URL {
+  if (value && typeof value !== 'string') badOption(where, 'write the URL as a string.');
   if (isUnset(value)) badOption(where, 'it is empty. Is its environment variable set?');
   const url = URL.parse(String(value));
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.hash) {

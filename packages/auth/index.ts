@@ -4,4 +4,4 @@ export type { Authenticator, AuthOption, AuthRequest, AuthScheme, Identity } fro
 export { oauth2 } from './oauth2.js';
 export type { Claims, OAuth2Options } from './oauth2-options.js';
 export type { GateOptions } from './options.js';
-export { gateSettings } from './settings.js';
+export { checkGateOptions } from './settings.js';

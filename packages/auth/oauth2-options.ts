@@ -1,6 +1,6 @@
 import type { PrincipalInit } from '../core/caller.js';
 import { isRecord, type MaybePromise } from '../core/json.js';
-import { badOption, checkCacheMs, isScope, isUnset, secureUrl } from './checks.js';
+import { checkCacheMs, isScope, isUnset, Mistakes, secureUrl, type BadOption } from './checks.js';
 
 /** The claims of a verified token. */
 export type Claims = Readonly<Record<string, unknown>>;
@@ -40,30 +40,53 @@ export const ALGORITHMS: readonly string[] = [
 
 const at = (option: string): string => `oauth2({ ${option} })`;
 
-export function checkOAuth2Options(options: OAuth2Options): void {
+const NAMES: readonly (keyof OAuth2Options)[] = [
+  'issuer',
+  'scopes',
+  'initialScopes',
+  'audience',
+  'jwksUrl',
+  'authorizationUrl',
+  'tokenUrl',
+  'algorithms',
+  'introspection',
+  'principal',
+  'cacheMs',
+  'name',
+];
+
+export function oauth2Mistakes(options: Partial<OAuth2Options> = {}): readonly BadOption[] {
   const { issuer, scopes = {}, initialScopes = [], audience, algorithms = ALGORITHMS, introspection } = options;
-  if (secureUrl(at('issuer'), issuer).search || typeof issuer !== 'string' || /\s/.test(issuer)) {
-    badOption(at('issuer'), "write it as a string, exactly as the tokens' `iss` claim has it: no query, no spaces.");
+  const mistakes = new Mistakes();
+  mistakes.onlyKnown('oauth2', options, NAMES);
+  const url = mistakes.attempt(() => secureUrl(at('issuer'), issuer));
+  if (url && (url.search || /\s/.test(issuer!))) {
+    mistakes.add(at('issuer'), "write it exactly as the tokens' `iss` claim has it: no query, no spaces.");
   }
   for (const option of ['jwksUrl', 'authorizationUrl', 'tokenUrl'] as const) {
-    if (options[option] !== undefined) secureUrl(at(option), options[option]);
+    if (options[option] !== undefined) mistakes.attempt(() => secureUrl(at(option), options[option]));
   }
   if (!isRecord(scopes) || !Object.keys(scopes).every(isScope)) {
-    badOption(at('scopes'), "write { 'billing:read': 'Read invoices' }. A scope has no spaces or quotes.");
-  }
-  if (!Array.isArray(initialScopes) || !initialScopes.every((scope: string) => Object.hasOwn(scopes, scope))) {
-    badOption(at('initialScopes'), 'list only scopes that `scopes` describes.');
+    mistakes.add(at('scopes'), "write { 'billing:read': 'Read invoices' }. A scope has no spaces or quotes.");
+  } else if (!Array.isArray(initialScopes) || !initialScopes.every((scope: string) => Object.hasOwn(scopes, scope))) {
+    mistakes.add(at('initialScopes'), 'list only scopes that `scopes` describes.');
   }
   const audiences = [audience].flat();
   if (audience !== undefined && (audiences.length === 0 || audiences.some(isUnset))) {
-    badOption(at('audience'), 'it is empty. Is its environment variable set?');
+    mistakes.add(at('audience'), 'it is empty. Is its environment variable set?');
   }
-  if (algorithms.length === 0 || ![algorithms].flat().every((algorithm) => ALGORITHMS.includes(algorithm))) {
-    badOption(at('algorithms'), `choose from ${ALGORITHMS.join(', ')}.`);
+  const allowed = [algorithms].flat();
+  if (allowed.length === 0 || !allowed.every((algorithm) => ALGORITHMS.includes(algorithm))) {
+    mistakes.add(at('algorithms'), `choose from ${ALGORITHMS.join(', ')}.`);
   }
   if (introspection && (isUnset(introspection.clientId) || isUnset(introspection.clientSecret))) {
-    badOption(at('introspection'), 'give `clientId` and `clientSecret`. Are their environment variables set?');
+    mistakes.add(at('introspection'), 'give `clientId` and `clientSecret`. Are their environment variables set?');
   }
-  if (introspection?.url !== undefined) secureUrl(at('introspection: { url }'), introspection.url);
-  checkCacheMs(at('cacheMs'), options.cacheMs);
+  if (introspection?.url !== undefined)
+    mistakes.attempt(() => secureUrl(at('introspection: { url }'), introspection.url));
+  if (options.principal !== undefined && typeof options.principal !== 'function') {
+    mistakes.add(at('principal'), 'write a function from the claims to a principal.');
+  }
+  mistakes.attempt(() => checkCacheMs(at('cacheMs'), options.cacheMs));
+  return mistakes.found;
 }

@@ -3,7 +3,6 @@ import fc from 'fast-check';
 import { SignJWT, UnsecuredJWT } from 'jose';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { signingKey, stubIssuer } from '../../test/support/stub-issuer.js';
-import { authenticatorsOf } from './auth-option.js';
 import { bearer, gateOf, requestOf } from './fixtures/gate.js';
 import type { GateSetup } from './gate.js';
 import { apiKey, describeAuth, oauth2, type OAuth2Options } from './index.js';
@@ -327,12 +326,14 @@ test.each<[Partial<OAuth2Options>, RegExp]>([
   [{ initialScopes: ['read'] }, /only scopes that/],
   [{ algorithms: ['HS256'] }, /choose from/],
   [{ introspection: { clientId: 'a', clientSecret: 'undefined' } }, /environment variables/],
+  [{ audiance: 'api' } as never, /unknown option/],
+  [{ principal: { id: 'a' } as never }, /write a function/],
   [{ cacheMs: Number.NaN }, /milliseconds/],
 ])('%o fails with its mend', (options, message) => {
-  expect(() => oauth2({ issuer: 'https://auth.example.com', ...options })).toThrow(message);
+  expect(() => gateOf({ auth: oauth2({ issuer: 'https://auth.example.com', ...options }) })).toThrow(message);
 });
 
 test('two issuers cannot both introspect', () => {
   const auth = ['https://a.example', 'https://b.example'].map((issuer) => oauth2({ issuer, introspection }));
-  expect(() => authenticatorsOf(auth)).toThrow(/only one/);
+  expect(() => gateOf({ auth })).toThrow(/only one/);
 });

@@ -9,7 +9,8 @@ import { checkClaims, identityOf } from './claims.js';
 import { introspect } from './introspection.js';
 import { Issuer } from './issuer.js';
 import type { jwtVerifier } from './jwt.js';
-import { checkOAuth2Options, type OAuth2Options } from './oauth2-options.js';
+import { misconfigured } from './misconfigured.js';
+import { oauth2Mistakes, type OAuth2Options } from './oauth2-options.js';
 
 /**
  * Signs callers in by an OAuth 2 access token.
@@ -18,8 +19,8 @@ import { checkOAuth2Options, type OAuth2Options } from './oauth2-options.js';
  * oauth2({ issuer: 'https://auth.example.com', scopes: { 'billing:read': 'Read invoices' } });
  */
 export function oauth2(options: OAuth2Options): Authenticator {
-  checkOAuth2Options(options);
-  return new OAuth2(options);
+  const mistakes = oauth2Mistakes(options);
+  return mistakes.length > 0 ? misconfigured(mistakes) : new OAuth2(options);
 }
 
 /** Whether an `Authorization` header holds three base64url parts, of which the first opens a JSON object. */

@@ -1,7 +1,9 @@
 import { isIP } from 'node:net';
-import { authenticatorsOf } from './auth-option.js';
+import { COUNT, TEXTS } from '../core/catalog/check-options.js';
+import type { Complain } from '../core/problems.js';
+import { authenticatorsOf, checkAuth } from './auth-option.js';
 import type { Authenticator } from './authenticator.js';
-import { badOption, webUrl } from './checks.js';
+import { badOption, Mistakes, webUrl } from './checks.js';
 import type { GateOptions } from './options.js';
 
 export interface SiteOptions {
@@ -24,26 +26,54 @@ export interface GateSettings {
   readonly failedSignInsPerMinute: number;
 }
 
-/** Throws on a bad option. It loads nothing that serves HTTP, so `createApp` can call it. */
+/** Throws at the first bad option. */
 export function gateSettings(options: GateOptions & SiteOptions): GateSettings {
+  const mistakes = new Mistakes();
+  const settings = readSettings(options, mistakes);
+  if (mistakes.found[0]) throw mistakes.found[0];
+  return settings;
+}
+
+/** Reports every bad option. It loads nothing that serves HTTP, so `createApp` can call it. */
+export function checkGateOptions(options: GateOptions & Pick<SiteOptions, 'agentUrl'>, complain: Complain): void {
+  const mistakes = new Mistakes();
+  readSettings({ ...options, basePath: undefined }, mistakes);
+  for (const { where, problem } of mistakes.found) {
+    complain(
+      'INVALID_OPTION',
+      `\`${where}\` has a value that it cannot take`,
+      problem.replace(/^[a-z]+ /, (word) => word[0]!.toUpperCase() + word.slice(1)),
+    );
+  }
+}
+
+function readSettings(options: GateOptions & SiteOptions, mistakes: Mistakes): GateSettings {
   const { auth, basePath = '', failedSignInsPerMinute = 30 } = options;
-  if (!Number.isInteger(failedSignInsPerMinute) || failedSignInsPerMinute < 1) {
-    badOption('failedSignInsPerMinute', 'write a whole number, 1 or more.');
-  }
-  const allowedOrigins = listOf(options, 'allowedOrigins').map(listedOrigin);
+  const listOf = (
+    name: 'allowedHosts' | 'allowedOrigins' | 'trustProxy',
+    read: (entry: string) => string,
+  ): string[] => {
+    const list = options[name] ?? [];
+    if (TEXTS[1](list)) return list.flatMap((entry) => mistakes.attempt(() => read(entry)) ?? []);
+    mistakes.add(name, 'write a list of strings.');
+    return [];
+  };
+  checkAuth(auth, mistakes);
+  if (!COUNT[1](failedSignInsPerMinute)) mistakes.add('failedSignInsPerMinute', 'write a whole number, 1 or more.');
+  const allowedOrigins = listOf('allowedOrigins', listedOrigin);
   if (auth === undefined && allowedOrigins.includes('*')) {
-    badOption('allowedOrigins', "'*' lets every web page call this server. Set `auth`, or list the origins.");
+    mistakes.add('allowedOrigins', "'*' lets every web page call this server. Set `auth`, or list the origins.");
   }
-  const publicUrl = baseUrlOf('publicUrl', options.publicUrl);
+  const publicUrl = mistakes.attempt(() => baseUrlOf('publicUrl', options.publicUrl));
   return {
     authenticators: authenticatorsOf(auth),
     loopbackOnly: auth === undefined,
     publicUrl,
-    agentUrl: baseUrlOf('agent.publicUrl', options.agentUrl) ?? publicUrl,
+    agentUrl: mistakes.attempt(() => baseUrlOf('agent.publicUrl', options.agentUrl)) ?? publicUrl,
     basePath: basePath.replace(/\/$/, ''),
-    allowedHosts: listOf(options, 'allowedHosts').map(listedHost),
+    allowedHosts: listOf('allowedHosts', listedHost),
     allowedOrigins,
-    trustProxy: listOf(options, 'trustProxy').map(listedRange),
+    trustProxy: listOf('trustProxy', listedRange),
     failedSignInsPerMinute,
   };
 }
@@ -75,14 +105,6 @@ function listedOrigin(entry: string): string {
   }
   // `url.origin` is 'null' for the schemes of extensions and web views.
   return `${url.protocol}//${url.host}`;
-}
-
-function listOf(options: GateOptions, name: 'allowedHosts' | 'allowedOrigins' | 'trustProxy'): readonly string[] {
-  const list = options[name] ?? [];
-  if (!Array.isArray(list) || !list.every((entry) => typeof entry === 'string')) {
-    badOption(name, 'write a list of strings.');
-  }
-  return list;
 }
 
 /** In CIDR form. */

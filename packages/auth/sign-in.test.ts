@@ -1,6 +1,5 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { PublicError } from '../core/errors.js';
-import { authenticatorsOf } from './auth-option.js';
 import { bearer, gateOf, requestOf } from './fixtures/gate.js';
 import { apiKey, type Authenticator } from './index.js';
 
@@ -168,7 +167,7 @@ describe('failed sign-ins', () => {
   });
 });
 
-test.each<[string, () => unknown, RegExp]>([
+test.each<[string, () => any, RegExp]>([
   [
     'an unset variable',
     () => apiKey({ keys: { [String(undefined)]: { id: 'a' } } }),
@@ -180,11 +179,11 @@ test.each<[string, () => unknown, RegExp]>([
   ['a key without a principal', () => apiKey({ keys: { reports: 'secret' as never } }), /needs a principal/],
   ['neither keys nor verify', () => apiKey({} as never), /either `keys` or/],
   ['a bad header', () => apiKey({ header: 'X Key', keys }), /name of a header/],
-  ['an empty list', () => authenticatorsOf([]), /list is empty/],
-  ['false', () => authenticatorsOf(false as never), /write 'none'/],
-  ['null', () => authenticatorsOf(null as never), /write 'none'/],
-  ['the function itself', () => authenticatorsOf(apiKey as never), /write 'none'/],
-  ['two alike', () => authenticatorsOf([apiKey({ keys }), apiKey({ keys })]), /Give each a `name`/],
+  ['an empty list', () => [], /list is empty/],
+  ['false', () => false, /write 'none'/],
+  ['null', () => null, /write 'none'/],
+  ['the function itself', () => apiKey, /write 'none'/],
+  ['two alike', () => [apiKey({ keys }), apiKey({ keys })], /Give each a `name`/],
 ])('%s fails with its mend', (_name, make, message) => {
-  expect(make).toThrow(message);
+  expect(() => gateOf({ auth: make() })).toThrow(message);
 });
