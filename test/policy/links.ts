@@ -3,7 +3,7 @@ import { Agent, request, type IncomingHttpHeaders } from 'node:http';
 import { createInterface } from 'node:readline';
 
 export interface Answer {
-  readonly status?: number;
+  readonly status?: number | string;
   readonly headers?: IncomingHttpHeaders;
   /** The response, or what a stream began with. */
   readonly message: any;

@@ -7,7 +7,7 @@ import { ACME, HELLO, KEYED, uriOf, YES } from './mcp-cases.js';
 import type { AimedCase, Era, Start, Started, WholeCase } from './mcp-cases.js';
 import { hasRowRule, MISSING, scopesOf, type Rights, type Subject } from './model.js';
 import type { Stage } from './stages.js';
-import { hold, until } from './trial.js';
+import { hold, stepUpIn, until } from './trial.js';
 
 const NO_RUN = '0'.repeat(32);
 const NOT_STARTED: Started = { id: NO_RUN, requestState: `${NO_RUN}.1`, ask: 'confirm' };
@@ -82,7 +82,7 @@ export class McpVisit {
         seen: (answer) => ({
           code: codeOf(answer),
           status: answer.status,
-          stepUp: /error="insufficient_scope", scope="(.*?)"/.exec(answer.headers?.['www-authenticate'] ?? '')?.[1],
+          stepUp: stepUpIn(answer),
           shown: codeOf(answer) === 'ok' ? shows?.[0](answer.message.result) : undefined,
         }),
         runs: (_subject, verdict) => [(verdict === 'ok' && each.runs?.(rights)) || []].flat(),

@@ -8,7 +8,7 @@ import { afterAll, onTestFinished } from 'vitest';
 import { ROOT } from '../support/processes.js';
 import { stubIssuer } from '../support/stub-issuer.js';
 import { DuplexLink, HttpLink, type Link } from './links.js';
-import { PEOPLE, WORLDS, type Person, type Rights, type Transport, type WorldName } from './model.js';
+import { PEOPLE, Rights, WORLDS, type Person, type Transport, type WorldName } from './model.js';
 import { Office, principalOf } from './office.js';
 
 export interface Stage<L = Link> extends Pick<Office, 'look' | 'announce'> {
@@ -16,12 +16,13 @@ export interface Stage<L = Link> extends Pick<Office, 'look' | 'announce'> {
   readonly starter: L;
 }
 
-/** Every world with every person that the transport can have. Where nothing is served, one person shows it. */
+/** Every world with every person that the transport can have. Those whom the gate turns away need only one world. */
 export function castOf(transport: Transport): [WorldName, string, Person][] {
   const carriesCredentials = transport === 'http' || transport === 'a2a';
   const people = PEOPLE.filter(({ via }) => carriesCredentials || via === 'key' || via === 'anonymous');
   return (Object.keys(WORLDS) as WorldName[]).flatMap((world) =>
     people
+      .filter((person) => world === 'guards below the app' || !new Rights(person, transport).isTurnedAway)
       .filter(({ label }) => world !== 'an app on no transport' || label === 'with the scopes')
       .map((person): [WorldName, string, Person] => [world, person.label, person]),
   );

@@ -1,8 +1,14 @@
 // Holds one route's answers, for all subjects at once, against the model.
+// oxlint-disable vitest/valid-expect -- the second argument names the route
 import { expect, vi } from 'vitest';
 import type { Answer } from './links.js';
 import { MISSING, type Rights, type Subject } from './model.js';
 import type { Office, Trace } from './office.js';
+
+/** The scopes that a step-up challenge asks for. */
+export function stepUpIn({ headers }: Answer): string | undefined {
+  return /error="insufficient_scope", scope="(.*?)"/.exec(headers?.['www-authenticate'] ?? '')?.[1];
+}
 
 /** Resolves as soon as `check` stops throwing. */
 export const until = <T>(check: () => T | Promise<T>): Promise<T> =>
@@ -42,7 +48,7 @@ export async function hold(trial: Trial, office: Pick<Office, 'look'>, { person 
     return [...names, subject.id].reduce((text, own) => text.replaceAll(own, '·'.repeat(own.length)), bytes);
   };
   for (const subject of subjects.filter((each) => trial.isHidden(each)))
-    expect.soft(bytesOf(subject), `${name}: "${subject.label}" is as if missing`).toBe(bytesOf(MISSING));
+    expect(bytesOf(subject), `${name}: "${subject.label}" is as if missing`).toBe(bytesOf(MISSING));
 
   const due = subjects.flatMap((subject) =>
     trial.runs(subject, trial.verdict(subject)).map((handler) => `${subject.id}${handler} ${person.tenant}`),
@@ -55,7 +61,7 @@ export async function hold(trial: Trial, office: Pick<Office, 'look'>, { person 
     // A task's method starts after its answer.
     if (trace.ran.length < due.length) throw new Error(`${name}: only ${trace.ran.join()} of ${due.join()} ran`);
   });
-  expect.soft(trace.ran.toSorted(), `${name}: what ran`).toEqual(due.toSorted());
+  expect(trace.ran.toSorted(), `${name}: what ran`).toEqual(due.toSorted());
   const refusals = (outcomes: string[]) => outcomes.filter((code) => code !== 'ok' && code !== 'cancelled').toSorted();
   expect
     .soft(refusals(trace.audited), `${name}: what was audited`)
