@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Message } from '@a2a-js/sdk';
 import type { Handler } from '../../core/catalog/handler.js';
 import { refusal, type Failure } from '../../core/errors.js';
@@ -115,10 +116,13 @@ export class Turn {
     const answer = answerIn({ ...content, data }, question);
     if (answer?.action === 'decline') return { failure: CANCELLED };
     // Words that answer one field must not change another that is settled.
-    const read = Object.entries(await this.#extract(handler, content)).filter(
-      ([name]) => Object.hasOwn(wanted, name) || !Object.hasOwn(draft.data, name),
-    );
-    if (!answer && Object.keys(data).length === 0 && !read.some(([name]) => Object.hasOwn(wanted, name))) {
+    const isOpen = (name: string): boolean => Object.hasOwn(wanted, name) || !Object.hasOwn(draft.data, name);
+    const found = Object.entries(await this.#extract(handler, content));
+    const read = found.filter(([name]) => isOpen(name));
+    // Nor may "500 of INV-2" give the amount for INV-1.
+    const disagrees = found.some(([name, value]) => !isOpen(name) && !isDeepStrictEqual(value, draft.data[name]));
+    const isRead = !disagrees && read.some(([name]) => Object.hasOwn(wanted, name));
+    if (!answer && Object.keys(data).length === 0 && !isRead) {
       return this.#again(draft, question);
     }
     return this.#prepare(handler, {
