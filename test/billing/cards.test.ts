@@ -1,7 +1,8 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
 import { describe, expect, test } from 'vitest';
-import { hasShared, serveBilling, shared } from './support.js';
+import { hasShared, readShared } from '../a2a/shared.js';
+import { serveBilling } from './support.js';
 
 async function cards() {
   const { url } = await serveBilling({
@@ -29,14 +30,19 @@ test('the cards need no credentials, and name the scopes of each tool', async ()
 
 describe.skipIf(!hasShared)('against the reference files', () => {
   test('mcp.json has every field', async () => {
-    const wanted = shared('billing/mcp.json');
+    const wanted = readShared('billing/mcp.json');
     const made = await (await cards())('/.well-known/mcp.json');
     expect({ ...made, tools: made.tools.slice(0, wanted.tools.length) }).toMatchObject(wanted);
   });
 
+  test('agent.json has every field', async () => {
+    const wanted = readShared('billing/agent.json');
+    expect(await (await cards())('/.well-known/agent.json')).toMatchObject(wanted);
+  });
+
   test('the Server Card fits its schema', async () => {
     const ajv = formats.default(new Ajv2020({ strict: false }));
-    const validate = ajv.compile({ ...shared('schemas/mcp-server-card.json'), $ref: '#/$defs/ServerCard' });
+    const validate = ajv.compile({ ...readShared('schemas/mcp-server-card.json'), $ref: '#/$defs/ServerCard' });
     const made = await (await cards())('/mcp/server-card');
     expect(validate(made) || validate.errors).toBe(true);
     expect(validate({ ...made, name: 'no namespace' })).toBe(false);

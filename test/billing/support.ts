@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { AppOptions } from 'placard';
@@ -13,11 +13,6 @@ import { ROOT, tsxArgs } from '../support/processes.js';
 export const MAIN = 'templates/billing/src/main.ts';
 export const KEY = 'a-key-that-only-these-tests-use';
 export const SIGNED = { 'x-api-key': KEY };
-
-/** The reference files are not part of the project, so the tests that read them are skipped where they are absent. */
-const SHARED = join(ROOT, '../shared');
-export const hasShared = existsSync(SHARED);
-export const shared = (path: string) => JSON.parse(readFileSync(join(SHARED, path), 'utf8'));
 
 export function tempFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'placard-billing-'));

@@ -20,6 +20,32 @@ export class Billing {
     return invoice;
   }
 
+  @Skill({
+    id: 'invoice-lookup',
+    name: 'Invoice review',
+    description: "Finds a customer's invoices and points out unusual items",
+    tags: ['billing', 'invoice', 'analysis'],
+    examples: ['Check the March invoice of customer C-5678', '고객 C-1001의 5월 청구서를 보여 주세요'],
+    input: ReviewRequest,
+    extract: readReview,
+    readOnly: true,
+    artifact: 'billing-report',
+  })
+  review({ customerId, month, year, language }: ReviewRequest): string {
+    const invoices = this.ledger.invoicesOf(customerId).filter((invoice) => {
+      const [itsYear, itsMonth] = invoice.month.split('-').map(Number);
+      return itsYear === (year ?? itsYear) && itsMonth === (month ?? itsMonth);
+    });
+    if (invoices.length === 0) throw notFound(`No such invoice for ${customerId}`);
+    const say = wording(language);
+    const lines = (month ? invoices.slice(0, 1) : invoices).map((invoice) => {
+      const period = month ? say.month(invoice.month) : invoice.month;
+      const findings = findingsOf(invoice, language).join('; ') || say.nothingUnusual;
+      return `${customerId}, ${period}: ${findings}. ${say.total(invoice.total)}`;
+    });
+    return lines.join('\n');
+  }
+
   @Tool({
     description: 'Refund all or part of an invoice',
     input: RefundRequest,
@@ -74,32 +100,6 @@ export class Billing {
       ctx.progress(index + 1, ids.length);
     }
     return report;
-  }
-
-  @Skill({
-    id: 'invoice-lookup',
-    name: 'Invoice review',
-    description: "Finds a customer's invoices and points out unusual items",
-    tags: ['billing', 'invoice', 'analysis'],
-    examples: ['Check the March invoice of customer C-5678', '고객 C-1001의 5월 청구서를 보여 주세요'],
-    input: ReviewRequest,
-    extract: readReview,
-    readOnly: true,
-    artifact: 'billing-report',
-  })
-  review({ customerId, month, year, language }: ReviewRequest): string {
-    const invoices = this.ledger.invoicesOf(customerId).filter((invoice) => {
-      const [itsYear, itsMonth] = invoice.month.split('-').map(Number);
-      return itsYear === (year ?? itsYear) && itsMonth === (month ?? itsMonth);
-    });
-    if (invoices.length === 0) throw notFound(`No such invoice for ${customerId}`);
-    const say = wording(language);
-    const lines = (month ? invoices.slice(0, 1) : invoices).map((invoice) => {
-      const period = month ? say.month(invoice.month) : invoice.month;
-      const findings = findingsOf(invoice, language).join('; ') || say.nothingUnusual;
-      return `${customerId}, ${period}: ${findings}. ${say.total(invoice.total)}`;
-    });
-    return lines.join('\n');
   }
 
   @Resource('billing://policy', { name: 'billing-policy', description: 'Refund rules', mimeType: 'text/markdown' })

@@ -7,6 +7,7 @@ import { z } from 'zod';
 const DATA_FOLDER = fileURLToPath(new URL('../data', import.meta.url));
 
 const Url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+const List = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
 const Settings = z.object({
   PORT: z.coerce.number().pipe(z.int().min(0).max(65_535)).default(3000),
   HOST: z.string().default('127.0.0.1'),
@@ -15,7 +16,8 @@ const Settings = z.object({
   OAUTH_ISSUER: Url.optional(),
   PUBLIC_URL: Url.optional(),
   AGENT_URL: Url.optional(),
-  TRUST_PROXY: z.string().optional(),
+  TRUST_PROXY: List.optional(),
+  WEBHOOK_HOSTS: List.optional(),
 });
 
 const NEEDED_IN_PRODUCTION = {
@@ -39,6 +41,8 @@ export interface Config {
   /** Default: `publicUrl`. */
   agentUrl?: string;
   trustProxy?: string[];
+  /** Private hosts that A2A webhooks may go to. */
+  webhookHosts?: string[];
 }
 
 /** Throws one error that names every setting that is missing or wrong. An empty variable counts as unset. */
@@ -64,6 +68,7 @@ export function readConfig(variables: NodeJS.ProcessEnv = process.env): Config {
     issuer: data.OAUTH_ISSUER,
     publicUrl: data.PUBLIC_URL,
     agentUrl: data.AGENT_URL,
-    trustProxy: data.TRUST_PROXY?.split(/[\s,]+/),
+    trustProxy: data.TRUST_PROXY,
+    webhookHosts: data.WEBHOOK_HOSTS,
   };
 }

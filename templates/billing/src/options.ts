@@ -37,6 +37,17 @@ export function billingOptions(
     instructions: 'Amounts are in whole won. Read billing://policy before a refund, and give each refund a requestId.',
     homepage: 'https://internal.example.com/billing-mcp',
     contacts: [{ name: 'billing-team', email: 'billing@example.com' }],
+    agent: {
+      name: 'billing-agent',
+      version: '1.2.0',
+      description: 'Reviews invoices and handles refunds',
+      publicUrl: config.agentUrl,
+    },
+    a2a: {
+      // A guess, so the caller confirms it. Other messages go to the skill whose examples they are most like.
+      route: ({ text }) => (/\brefund\b|환불/i.test(text) ? { skillId: 'refund-processing', guess: true } : undefined),
+      push: { allowedHosts: config.webhookHosts },
+    },
     services: [new Billing(ledger)],
     auth: [
       tokens(config.issuer),
