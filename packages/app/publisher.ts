@@ -10,7 +10,12 @@ export async function publisherOf(
 ): Promise<Publisher> {
   return {
     info: options,
-    agent: { ...options.agent, push: options.a2a?.push !== false, grpcUrl },
+    agent: {
+      ...options.agent,
+      push: options.a2a?.push !== false,
+      deduplicates: options.a2a?.deduplicate !== false,
+      grpcUrl,
+    },
     catalog: catalog(),
     auth: await describeAuth(options.auth),
     requestsPerMinute: options.rateLimit?.requestsPerMinute ?? DEFAULT_REQUESTS_PER_MINUTE,

@@ -1,10 +1,12 @@
 import type { KeyObject, webcrypto } from 'node:crypto';
 import type { Handler } from '../core/catalog/handler.js';
+import { DEDUPLICATION_EXTENSION } from '../core/skill.js';
 import { legacyAuthOf, securityOf, securitySchemesOf } from './agent-security.js';
 import { publicHandlers, type Card, type Publisher } from './publisher.js';
 
 export const AGENT_CARD_PATH = '/.well-known/agent-card.json';
 const MODES = ['text/plain', 'application/json'];
+const DEDUPLICATION = { uri: DEDUPLICATION_EXTENSION, description: 'A repeated message id runs nothing twice' };
 
 /**
  * How the A2A agent describes itself, where that differs from the app.
@@ -27,6 +29,7 @@ export interface AgentInfo {
 /** What the agent's cards are made from, beside the rest of the app. */
 export interface AgentFacts extends AgentInfo {
   readonly push: boolean;
+  readonly deduplicates: boolean;
   readonly grpcUrl: string | undefined;
 }
 
@@ -62,7 +65,12 @@ function cardOf(
     supportedInterfaces: ['1.0', '0.3'].flatMap((protocolVersion) =>
       interfaces.map(({ url, transport }) => ({ url, protocolBinding: transport, protocolVersion })),
     ),
-    capabilities: { streaming: true, pushNotifications: agent.push, extendedAgentCard },
+    capabilities: {
+      streaming: true,
+      pushNotifications: agent.push,
+      extendedAgentCard,
+      ...(agent.deduplicates && { extensions: [DEDUPLICATION] }),
+    },
     ...securitySchemesOf(auth, legacy),
     ...securityOf(auth, undefined, legacy),
     defaultInputModes: MODES,

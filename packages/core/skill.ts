@@ -35,3 +35,6 @@ export function toSkillMessage(json: Json): SkillMessage {
     ),
   };
 }
+
+/** On an agent's card, it promises that a repeated message id returns the first task and runs nothing. */
+export const DEDUPLICATION_EXTENSION = 'urn:placard:a2a:deduplication:v1';

@@ -97,7 +97,7 @@ test('the public cards hide what visible guards, and the extended card shows wha
 });
 
 test('a card claims only what is served', async () => {
-  const { app, url, rpc } = await serveDesk({ auth: undefined, a2a: { push: false } });
+  const { app, url, rpc } = await serveDesk({ auth: undefined, a2a: { push: false, deduplicate: false } });
   const bindings = async () =>
     new Set((await cardAt(url, 'agent-card.json')).supportedInterfaces.map((each: any) => each.protocolBinding));
   expect((await cardAt(url, 'agent-card.json')).capabilities).toEqual({

@@ -1,8 +1,10 @@
 import { AgentCard as SdkCard } from '@a2a-js/sdk';
 import { JsonRpcTransportFactory, RestTransportFactory } from '@a2a-js/sdk/client';
 import { z } from 'zod';
+import { DEDUPLICATION_EXTENSION } from '../../core/skill.js';
 import { httpUrl } from '../credentials.js';
 import { RemoteError } from '../errors.js';
+import type { AgentFetch } from './http.js';
 import { sdkDialect } from './sdk-dialect.js';
 import type { A2aVersion, Dialect } from './types.js';
 import { v01Dialect } from './v01-dialect.js';
@@ -19,7 +21,9 @@ const Card = z.looseObject({
   name: z.string(),
   description: Text,
   skills: z.array(z.looseObject({ id: z.string(), name: Text, description: Text })).nullish(),
-  capabilities: z.looseObject({ streaming: z.boolean().nullish() }).nullish(),
+  capabilities: z
+    .looseObject({ streaming: z.boolean().nullish(), extensions: z.array(z.looseObject({ uri: Text })).nullish() })
+    .nullish(),
   supportedInterfaces: z
     .array(z.looseObject({ url: z.string(), protocolBinding: z.string(), protocolVersion: Text, tenant: Text }))
     .nullish(),
@@ -93,7 +97,19 @@ export function endpointUrl(endpoint: Endpoint, base: URL): string {
   return url.href;
 }
 
-export async function dialectAt(endpoint: Endpoint, base: URL, fetchImpl: typeof fetch): Promise<Dialect> {
+/** A2A does not oblige an agent to run a repeated message id once, so only its card can promise that. */
+export function deduplicates({ capabilities }: AgentCard): boolean {
+  return capabilities?.extensions?.some(({ uri }) => uri === DEDUPLICATION_EXTENSION) === true;
+}
+
+export async function dialectAt(endpoint: Endpoint, base: URL, http: AgentFetch, resends: boolean): Promise<Dialect> {
+  const dialect = await dialectOn(endpoint, base, http.repeatable);
+  if (resends) return dialect;
+  const { send, stream } = await dialectOn(endpoint, base, http.atMostOnce);
+  return { ...dialect, send, stream };
+}
+
+async function dialectOn(endpoint: Endpoint, base: URL, fetchImpl: typeof fetch): Promise<Dialect> {
   const { binding, version, tenant } = endpoint;
   const url = endpointUrl(endpoint, base);
   const Factory = FACTORIES.get(binding);

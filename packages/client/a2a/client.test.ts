@@ -31,6 +31,7 @@ describe.each([
   ['1.0', 'JSONRPC'],
   ['1.0', 'HTTP+JSON'],
   ['0.3', 'JSONRPC'],
+  ['0.3', 'HTTP+JSON'],
   ['0.1', 'JSONRPC'],
 ])('A2A %s over %s', (version, binding) => {
   const start = () => (version === '0.1' ? oldAgent() : sdkAgent(version, binding));
@@ -40,7 +41,9 @@ describe.each([
     expect(agent.version).toBe(version);
     const done = await agent.wait(await agent.send(PARTS));
     expect(done).toMatchObject({ state: 'completed', text: '₩1,250,000' });
-    expect(done.artifacts[0]?.parts).toEqual(PARTS);
+    // A file of 0.3's HTTP+JSON has no name.
+    const nameless = PARTS.map((part) => ({ ...part, filename: undefined }));
+    expect(done.artifacts[0]?.parts).toEqual(version === '0.3' && binding === 'HTTP+JSON' ? nameless : PARTS);
 
     const asking = await agent.wait((await agent.send('refund')).id!);
     expect(asking).toMatchObject({ state: 'input-required', text: 'Sure?' });
@@ -114,14 +117,40 @@ describe('retries', () => {
 
   test('three, with one message id', async () => {
     const server = await failing(503, 'cut', 429);
-    expect((await (await connect(server)).send('hello')).text).toBe('hi');
+    expect((await (await connect(server, { deduplicates: true })).send('hello')).text).toBe('hi');
     expect(server.attempts.map(({ id }) => id)).toEqual(Array(4).fill(server.messageIds[0]));
   });
 
   test('no more than three, and the error remembers that one may have run', async () => {
     const server = await failing(502, 503, 503, 503);
-    await expect((await connect(server)).send('hello')).rejects.toMatchObject({ status: 503, mayHaveRun: true });
+    await expect((await connect(server, { deduplicates: true })).send('hello')).rejects.toMatchObject({
+      status: 503,
+      mayHaveRun: true,
+    });
     expect(server.attempts).toHaveLength(4);
+  });
+
+  test('a message that was turned away goes again to any agent', async () => {
+    const server = await failing(503, 429, 503);
+    expect((await (await connect(server)).send('hello')).text).toBe('hi');
+    expect(server.attempts.map(({ id }) => id)).toEqual(Array(4).fill(server.messageIds[0]));
+  });
+
+  test.each(['cut', 500, 502, 504] as const)('none after %s, unless the agent deduplicates', async (step) => {
+    const server = await failing(step, step);
+    const agent = await connect(server);
+    await expect(agent.send('hello')).rejects.toMatchObject({ mayHaveRun: true });
+    await expect(all(agent.stream('hello'))).rejects.toMatchObject({ mayHaveRun: true });
+    expect([server.attempts.length, server.messageIds]).toEqual([2, []]);
+  });
+
+  test('a poll that is cut goes again to any agent', async () => {
+    let polls = 0;
+    const server = await sdkAgent('1.0', 'JSONRPC', (request, _response, next) =>
+      request.body.method === 'GetTask' && ++polls < 3 ? request.socket.destroy() : next(),
+    );
+    const agent = await connect(server);
+    expect((await agent.wait((await agent.send('report')).id!)).text).toBe('report');
   });
 
   test.each([400, 401, 403, 404, 408, 422])('none after %i', async (status) => {

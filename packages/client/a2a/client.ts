@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { httpUrl } from '../credentials.js';
 import { hasCode, RemoteError } from '../errors.js';
 import { sleep } from '../waiting.js';
-import { dialectAt, endpointsOf, findCard } from './card.js';
+import { deduplicates, dialectAt, endpointsOf, findCard } from './card.js';
 import type { AgentCard } from './card.js';
 import { explain, METHOD_NOT_FOUND, VERSION_NOT_SUPPORTED } from './errors.js';
 import { agentFetch, DEFAULT_TIMEOUT_MS } from './http.js';
@@ -19,6 +19,8 @@ export interface A2aClientOptions extends HttpSettings {
   url: string | URL;
   /** Speaks only this version. Default: the newest that the card offers. */
   version?: A2aVersion;
+  /** The agent runs a repeated message id once, so a message that may have arrived can be retried. Default: as its card says. */
+  deduplicates?: boolean;
   signal?: AbortSignal;
 }
 
@@ -52,13 +54,14 @@ export class A2aClient {
 
   static async connect(options: A2aClientOptions): Promise<A2aClient> {
     const base = httpUrl(options.url);
-    const send = agentFetch(options);
-    const card = await findCard(base, send, options.signal);
+    const http = agentFetch(options);
+    const card = await findCard(base, http.repeatable, options.signal);
+    const resends = options.deduplicates ?? deduplicates(card);
     const endpoints = endpointsOf(card).filter(({ version }) => version === (options.version ?? version));
     const best = endpoints.filter(
       (one, index) => endpoints.findIndex(({ version }) => version === one.version) === index,
     );
-    const [first, ...others] = await Promise.all(best.map((endpoint) => dialectAt(endpoint, base, send)));
+    const [first, ...others] = await Promise.all(best.map((endpoint) => dialectAt(endpoint, base, http, resends)));
     if (first) return new A2aClient(card, first, others, base.origin, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     const wanted = options.version ?? '1.0, 0.3 or 0.1';
     throw new RemoteError('unsupported', `${base.origin} offers no JSON-RPC or HTTP+JSON endpoint for A2A ${wanted}`);

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { discoverAuthorizationServerMetadata, fetchToken } from '@modelcontextprotocol/client';
+import pRetry from 'p-retry';
 import getRawBody from 'raw-body';
 import { assertOneTokenSource, CachedToken, clientCredentials, fixedHeaders } from '../credentials.js';
 import type { ClientCredentials, Credentials } from '../credentials.js';
@@ -13,7 +14,7 @@ const MAX_RETRY_AFTER_MS = 60_000;
 export interface HttpSettings extends Credentials {
   /** For each request; for a stream, until it opens. Default: 30 s. */
   timeoutMs?: number;
-  /** After a network error, 429 or 5xx. Default: 3. */
+  /** After a network error, 429 or 5xx, unless that could run a message twice. Default: 3. */
   retries?: number;
   /** The first wait before a retry. It doubles each time. Default: 500. */
   retryDelayMs?: number;
@@ -21,8 +22,15 @@ export interface HttpSettings extends Credentials {
 
 export const DEFAULT_TIMEOUT_MS = 30_000;
 
-/** A `fetch` with credentials, a time-out and retries. A retry sends the same bytes, and so the same message id. */
-export function agentFetch(settings: HttpSettings): typeof fetch {
+/** Each is a `fetch` with credentials, a time-out and retries. A retry has the same bytes, and so the same message id. */
+export interface AgentFetch {
+  /** For a request that does no harm if it runs twice. */
+  readonly repeatable: typeof fetch;
+  /** Retries only a request that the agent did not act on. */
+  readonly atMostOnce: typeof fetch;
+}
+
+export function agentFetch(settings: HttpSettings): AgentFetch {
   assertOneTokenSource(settings);
   const { timeoutMs = DEFAULT_TIMEOUT_MS, retries = 3, retryDelayMs = 500, token, oauth } = settings;
   const fixed = fixedHeaders(settings);
@@ -46,32 +54,43 @@ export function agentFetch(settings: HttpSettings): typeof fetch {
     }
   }
 
-  return async (input, init = {}) => {
-    const url = new URL(input as string | URL);
-    let refreshed = false;
-    let refresh = false;
+  async function request(url: URL, init: RequestInit, repeatable: boolean): Promise<Response> {
+    const signal = init.signal ?? undefined;
+    let mayRefresh = bearer !== undefined;
     let mayHaveRun = false;
-    for (let retried = 0; ;) {
-      let response: Response | undefined;
-      let failure: RemoteError;
-      try {
-        response = await attempt(url, init, refresh);
-        if (response.ok) return response;
-        failure = await explain(response, url);
-      } catch (error) {
-        if (!(error instanceof RemoteError)) throw error;
-        failure = error;
+    let askedMs = 0;
+    const signedIn = async (): Promise<Response> => {
+      let response = await attempt(url, init, false);
+      if (response.status === 401 && mayRefresh) {
+        mayRefresh = false;
+        response = await attempt(url, init, true);
       }
-      failure.mayHaveRun = mayHaveRun ||= failure.mayHaveRun;
-      refresh = failure.status === 401 && bearer !== undefined && !refreshed;
-      refreshed ||= refresh;
-      if (refresh) continue;
-      const askedMs = retryAfterMs(response?.headers.get('retry-after'), Date.now());
-      if (!isTransient(failure) || retried >= retries || askedMs > MAX_RETRY_AFTER_MS) throw failure;
-      const backoffMs = retryDelayMs * 2 ** retried++ * (1 + Math.random() / 4);
-      await sleep(Math.max(askedMs, backoffMs), init.signal ?? undefined);
-    }
-  };
+      if (response.ok) return response;
+      askedMs = retryAfterMs(response.headers.get('retry-after'), Date.now());
+      throw await explain(response, url);
+    };
+    return pRetry(signedIn, {
+      retries,
+      signal,
+      minTimeout: retryDelayMs,
+      randomize: true,
+      onFailedAttempt: ({ error }) => {
+        if (error instanceof RemoteError) error.mayHaveRun = mayHaveRun ||= error.mayHaveRun;
+      },
+      shouldRetry: async ({ error }) => {
+        if (!isTransient(error) || (mayHaveRun && !repeatable) || askedMs > MAX_RETRY_AFTER_MS) return false;
+        await sleep(askedMs, signal);
+        askedMs = 0;
+        return true;
+      },
+    });
+  }
+
+  const fetchOf =
+    (repeatable: boolean): typeof fetch =>
+    (input, init = {}) =>
+      request(new URL(input as string | URL), init, repeatable);
+  return { repeatable: fetchOf(true), atMostOnce: fetchOf(false) };
 }
 
 async function tokenOf(bearer: CachedToken, refresh: boolean): Promise<string> {
@@ -91,7 +110,9 @@ export function retryAfterMs(header: string | null | undefined, now: number): nu
 }
 
 /** After a time-out the agent is most likely still at work, so that is not retried. */
-function isTransient({ code, status = 0 }: RemoteError): boolean {
+function isTransient(error: Error): boolean {
+  if (!(error instanceof RemoteError)) return false;
+  const { code, status = 0 } = error;
   return code === 'unreachable' || code === 'interrupted' || status === 429 || (status >= 500 && status !== 501);
 }
 
@@ -120,8 +141,10 @@ async function exchange(url: URL, init: RequestInit, redirects = 0): Promise<Res
 /** Adds what the agent said, if it sent an error in the form of JSON-RPC or HTTP+JSON. */
 async function explain(response: Response, url: URL): Promise<RemoteError> {
   const failure = statusError(response.status, url.origin);
-  const body = (await response.json().catch(() => null)) as { error?: { code?: number; message?: string } } | null;
-  const { code, message } = body?.error ?? {};
+  type Said = { code?: number; message?: string };
+  const body = (await response.json().catch(() => null)) as (Said & { error?: Said }) | null;
+  // In 0.3, HTTP+JSON has no `error` around it.
+  const { code, message } = body?.error ?? body ?? {};
   if (typeof message !== 'string') return failure;
   const { status, mayHaveRun } = failure;
   const rpcCode = typeof code === 'number' && code < 0 ? code : undefined;

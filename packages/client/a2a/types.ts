@@ -69,10 +69,10 @@ export interface Outgoing {
 /** One version of the protocol at one endpoint. */
 export interface Dialect {
   readonly version: A2aVersion;
-  send(message: Outgoing, signal?: AbortSignal): Promise<A2aTask>;
-  stream(message: Outgoing, signal?: AbortSignal): AsyncGenerator<A2aEvent>;
-  get(id: string, signal?: AbortSignal): Promise<A2aTask>;
-  cancel(id: string, signal?: AbortSignal): Promise<A2aTask>;
+  readonly send: (message: Outgoing, signal?: AbortSignal) => Promise<A2aTask>;
+  readonly stream: (message: Outgoing, signal?: AbortSignal) => AsyncGenerator<A2aEvent>;
+  readonly get: (id: string, signal?: AbortSignal) => Promise<A2aTask>;
+  readonly cancel: (id: string, signal?: AbortSignal) => Promise<A2aTask>;
 }
 
 /** Whether the agent has the next move. */
