@@ -49,6 +49,27 @@ describe.runIf(hasChromium())('the console of the billing server', () => {
       .toEqual([expect.stringMatching(/notifications\/resources\/updated\s+billing:\/\/invoices\/INV-1234/)]);
   });
 
+  test('makes a refund as an A2A task, with answers by form and in words', async () => {
+    const { page, go, field, press, tell, question, replied, refunded } = await openBilling();
+    await go('Agent');
+    await press('Refund part of invoice INV-1234');
+    await page.keyboard.press('Enter');
+    await question.getByText('Do you want "Refunds"').waitFor();
+    await press('Confirm');
+    await field('amount').fill('700000');
+    await press('Answer');
+    await question.getByText('Refund ₩700,000 of INV-1234?').waitFor();
+    expect(refunded()).toBe(0);
+    await page.keyboard.type('yes');
+    await page.keyboard.press('Enter');
+    expect(await replied('completed')).toContain('"amount": 700000');
+    expect(refunded()).toBe(700_000);
+    expect(new Set(await page.locator('.turn header code').allInnerTexts()).size).toBe(1);
+
+    await tell('Check the March invoice of customer C-5678');
+    expect(await replied('completed')).toMatch(/billing-report\s+C-5678, March: nothing unusual/);
+  });
+
   test('shows the policy at work when a scope is taken away, also between two rounds', async () => {
     const { page, go, field, press, settled, result, refunded } = await openBilling();
     const scope = page.getByLabel('billing:write');
@@ -133,5 +154,10 @@ describe.runIf(hasChromium())('the console of the billing server', () => {
 
     await go('Cards', 'mcp.json');
     expect(JSON.parse(await page.locator('main pre').innerText())).toMatchObject({ name: 'billing-mcp' });
+    await go('Cards', 'extended card');
+    const skills = async () => JSON.parse(await page.locator('main pre').innerText()).skills.map(({ id }: any) => id);
+    expect(await skills()).toEqual(['refund-processing', 'invoice-lookup']);
+    await page.getByLabel('billing:write').uncheck();
+    await expect.poll(skills).toEqual(['invoice-lookup']);
   });
 });

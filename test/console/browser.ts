@@ -32,9 +32,22 @@ export async function openTab(url: string, options?: BrowserContextOptions) {
   await page.goto(url);
 
   const result = page.getByRole('region', { name: 'Result' });
+  const reply = page.getByRole('region', { name: 'Reply' }).last();
+  const enter = async (label: string, text: string) => {
+    await page.getByRole('textbox', { name: label }).fill(text);
+    await page.keyboard.press('Enter');
+  };
   return {
     page,
     result,
+    reply,
+    callAs: (id: string) => enter('Calling as', id),
+    tell: (text: string) => enter('Message', text),
+    /** Waits for the agent's latest task to reach a state, and gives its text. */
+    replied: async (state: string) => {
+      await expect.poll(() => reply.locator('.badge').innerText()).toBe(state);
+      return reply.innerText();
+    },
     question: page.getByRole('region', { name: 'Question' }),
     field: (name: string) => page.getByRole('main').getByLabel(new RegExp(`^${name.replace(/[[\]]/g, '\\$&')}(?!\\[)`)),
     press: (name: string) => page.getByRole('button', { name, exact: true }).click(),

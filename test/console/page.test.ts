@@ -135,11 +135,7 @@ describe.runIf(hasChromium())('the console', () => {
   });
 
   test("follows a task, which is its owner's alone, through a form to its end", async () => {
-    const { page, shop, go, field, press, settled, result, question } = await openShop();
-    const callAs = async (id: string) => {
-      await page.getByLabel('Calling as').fill(id);
-      await page.keyboard.press('Enter');
-    };
+    const { shop, go, field, press, callAs, settled, result, question } = await openShop();
     await go('Tools', 'pack');
     await press('Call');
     await go('Tasks', 'pack');

@@ -19,7 +19,7 @@ import { Tools } from './views/tools.js';
 interface Section {
   readonly id: IconName;
   readonly title: string;
-  readonly View: (props: { catalog: Catalog }) => VNode | null;
+  readonly View: (props: { catalog: Catalog }) => VNode;
   readonly count?: (catalog: Catalog) => number;
 }
 

@@ -10,6 +10,7 @@ import { WebLink } from './content.js';
 
 type Values = Record<string, unknown>;
 
+export const CONFIRMATION: Schema = { type: 'object', properties: { confirm: { type: 'boolean' } } };
 const NO_FIELDS = textSchema([]);
 const REPLY = textSchema([{ name: 'reply', description: 'Write what the model would say', required: true }]);
 const ROOTS: Schema = {
@@ -22,18 +23,21 @@ interface QuestionProps {
   readonly message: string | undefined;
   readonly schema?: Schema;
   readonly accept?: string;
+  /** Leaves the focus where it is, for a user who may answer in words. */
+  readonly unfocused?: boolean;
   readonly onAccept: (values: Values) => void;
   readonly onDecline?: () => void;
   readonly children?: ComponentChildren;
 }
 
 /** It takes the focus itself and not on a button, so that a second Enter cannot answer what has not been read. */
-export function Question({ message, schema = NO_FIELDS, accept, onAccept, onDecline, children }: QuestionProps): VNode {
+export function Question(props: QuestionProps): VNode {
+  const { message, schema = NO_FIELDS, accept, unfocused, onAccept, onDecline, children } = props;
   const state = useMemo(() => new FormState(), []);
   const box = useRef<HTMLElement>(null);
-  useLayoutEffect(() => box.current?.focus(), []);
-  const isConfirmation =
-    String(Object.keys(schema.properties ?? {})) === 'confirm' && schema.properties?.confirm?.type === 'boolean';
+  useLayoutEffect(() => (unfocused ? undefined : box.current?.focus()), []);
+  const { confirm, ...others } = schema.properties ?? {};
+  const isConfirmation = confirm?.type === 'boolean' && Object.keys(others).length === 0;
   return (
     <section class="question" aria-label="Question" tabIndex={-1} ref={box}>
       <p class="text">{message}</p>

@@ -7,12 +7,13 @@ import { Fold, ProblemView, StatusBadge, Time } from './basics.js';
 import { ResultView } from './content.js';
 
 export function ProgressView({ progress, total, message }: Progress): VNode {
+  const figure = total ? `${progress} of ${total}` : progress?.toString();
   return (
     <div class="progress">
       {total ? <progress aria-label="Progress" value={progress} max={total} /> : <div class="sweep" />}
       <p>
         <span class="text">{message ?? 'Working…'}</span>
-        {progress !== undefined && <span>{total ? `${progress} of ${total}` : progress}</span>}
+        {figure !== message && <span>{figure}</span>}
       </p>
     </div>
   );

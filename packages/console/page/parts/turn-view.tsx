@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
-import type { Part } from '../protocol/a2a.js';
+import type { AgentQuestion, Part } from '../protocol/a2a.js';
 import { waitingTurn, type Turn } from '../state/conversation.js';
+import { AgentQuestionView } from './agent-question.js';
 import { ProblemView, StatusBadge } from './basics.js';
 import { ProgressView } from './call-view.js';
 import { Bytes, Figure, WebLink } from './content.js';
@@ -10,6 +11,17 @@ function PartView({ part: { text, raw, url, data = null, filename, mediaType } }
   if (text !== undefined) return <p class="text">{text}</p>;
   if (raw !== undefined) return <Bytes base64={raw} mimeType={mediaType} name={filename} />;
   return url === undefined ? <Json value={data} /> : <WebLink url={url} />;
+}
+
+/** Text that was streamed in chunks reads as one text. */
+function joined(parts: readonly Part[] = []): Part[] {
+  const all: Part[] = [];
+  for (const part of parts) {
+    const before = all.at(-1)?.text;
+    if (before === undefined || part.text === undefined) all.push(part);
+    else all[all.length - 1] = { text: before + part.text };
+  }
+  return all;
 }
 
 function Parts({ parts = [] }: { parts: readonly Part[] | undefined }): VNode {
@@ -22,6 +34,17 @@ function Parts({ parts = [] }: { parts: readonly Part[] | undefined }): VNode {
   );
 }
 
+function Reply({ turn }: { turn: Turn }): VNode {
+  const { messageId, parts = [], metadata = {} } = turn.reply.value ?? {};
+  const text = parts[0]?.text;
+  if (turn.isWorking.value) return <ProgressView {...metadata} message={text} />;
+  if (metadata.error) return <ProblemView problem={{ ...metadata.error, message: text ?? '' }} />;
+  const question = turn.isWaiting.value && (parts[1]?.data as { question?: AgentQuestion } | undefined)?.question;
+  if (!question) return <Parts parts={parts} />;
+  if (waitingTurn.value !== turn) return <p class="text">{text}</p>;
+  return <AgentQuestionView key={messageId} text={text} question={question} />;
+}
+
 export function TurnView({ turn }: { turn: Turn }): VNode {
   const state = turn.state.value;
   const isWorking = turn.isWorking.value;
@@ -30,7 +53,11 @@ export function TurnView({ turn }: { turn: Turn }): VNode {
     <li class="turn">
       <div class="said stack">
         {turn.skillId && <code>{turn.skillId}</code>}
-        <Parts parts={turn.parts} />
+        {turn.parts.map(({ text, data }, index) => (
+          <p key={index} class={text === undefined ? 'text code' : 'text'}>
+            {text ?? JSON.stringify(data)}
+          </p>
+        ))}
       </div>
       <section class="panel" aria-label="Reply">
         {state && (
@@ -47,10 +74,10 @@ export function TurnView({ turn }: { turn: Turn }): VNode {
         )}
         <div class="stack">
           {turn.problem.value && <ProblemView problem={turn.problem.value} />}
-          {isWorking ? <ProgressView message={turn.reply.value[0]?.text} /> : <Parts parts={turn.reply.value} />}
+          <Reply turn={turn} />
           {turn.artifacts.value.map(({ artifactId, name, parts }) => (
             <Figure key={artifactId} caption={['Artifact', name]}>
-              <Parts parts={parts} />
+              <Parts parts={joined(parts)} />
             </Figure>
           ))}
         </div>

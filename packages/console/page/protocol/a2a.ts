@@ -1,5 +1,6 @@
 // The fields of A2A 1.0 that the page reads, in their JSON form.
-import { exchange } from './rpc.js';
+import type { Schema } from '../form/fields.js';
+import { exchange, type ErrorData } from './rpc.js';
 
 export interface Part {
   readonly text?: string;
@@ -11,9 +12,20 @@ export interface Part {
 }
 
 export interface Message {
+  readonly messageId: string;
   readonly contextId?: string;
   readonly parts?: readonly Part[];
+  /** What Placard adds to a status. */
+  readonly metadata?: { readonly progress?: number; readonly total?: number; readonly error?: ErrorData };
 }
+
+/** What Placard's agent sends as data beside the words of a question. */
+export type AgentQuestion =
+  | { readonly kind: 'scope' | 'resend' }
+  | { readonly kind: 'confirm'; readonly code: string }
+  | { readonly kind: 'form'; readonly schema: Schema }
+  | { readonly kind: 'choice'; readonly skills: readonly { readonly id: string; readonly name: string }[] }
+  | { readonly kind: 'visit'; readonly url: string };
 
 export interface Artifact {
   readonly artifactId: string;

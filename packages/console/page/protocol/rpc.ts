@@ -6,7 +6,11 @@ export interface RpcMessage<Result> {
   readonly method?: string;
   readonly params?: Record<string, unknown>;
   readonly result?: Result;
-  readonly error?: { readonly code: number; readonly message: string; readonly data?: ErrorData };
+  readonly error?: {
+    readonly code: number;
+    readonly message: string;
+    readonly data?: ErrorData | readonly { reason?: string }[];
+  };
 }
 
 export interface ErrorData {
@@ -26,6 +30,12 @@ export interface RpcRequest extends Omit<Sending, 'body'> {
 
 let lastId = 0;
 
+/** MCP's `data` is an object, and A2A's is a list of details. */
+function refusalOf({ code, message, data = {} }: NonNullable<RpcMessage<unknown>['error']>): Refused {
+  if ('length' in data) return new Refused(message, data[0]?.reason?.toLowerCase() ?? String(code));
+  return new Refused(message, data.code ?? String(code), data.details);
+}
+
 /** Sends one JSON-RPC request and gives what comes back. An error response is thrown as `Refused`. */
 export async function* exchange<Result>(request: RpcRequest): AsyncGenerator<RpcMessage<Result>, void> {
   const { protocol, method, params, target, headers, signal } = request;
@@ -41,7 +51,7 @@ export async function* exchange<Result>(request: RpcRequest): AsyncGenerator<Rpc
     })) {
       if (logged) recordReply(logged, message);
       const { error, result } = message;
-      if (error) throw new Refused(error.message, error.data?.code ?? String(error.code), error.data?.details);
+      if (error) throw refusalOf(error);
       if ((result as { isError?: boolean } | undefined)?.isError) outcome = 'error';
       yield message;
     }

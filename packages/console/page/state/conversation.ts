@@ -1,5 +1,13 @@
 import { computed, signal } from '@preact/signals';
-import { a2a, type AgentEvent, type AgentTask, type Artifact, type Part, type TaskStatus } from '../protocol/a2a.js';
+import {
+  a2a,
+  type AgentEvent,
+  type AgentTask,
+  type Artifact,
+  type Message,
+  type Part,
+  type TaskStatus,
+} from '../protocol/a2a.js';
 import { LOST, problemOf, type Problem } from '../protocol/http.js';
 
 export const turns = signal<readonly Turn[]>([]);
@@ -15,7 +23,7 @@ export class Turn {
   readonly taskId = signal<string | undefined>(undefined);
   /** In lower case and without `TASK_STATE_`. Absent after a plain reply, or a refusal, which start no task. */
   readonly state = signal<string | undefined>('submitted');
-  readonly reply = signal<readonly Part[]>([]);
+  readonly reply = signal<Message | undefined>(undefined);
   readonly artifacts = signal<readonly Artifact[]>([]);
   readonly problem = signal<Problem | undefined>(undefined);
   readonly isWorking = computed(() => this.state.value === 'submitted' || this.state.value === 'working');
@@ -63,6 +71,8 @@ export class Turn {
         aborted,
       )) {
         wasTaken = true;
+        // The stream starts with the whole task, artifacts and all.
+        if (continued) continued.artifacts.value = [];
         this.#take(event);
       }
       if (this.isWorking.value) this.#fail(LOST);
@@ -80,7 +90,7 @@ export class Turn {
 
   #take({ task, message, statusUpdate, artifactUpdate }: AgentEvent): void {
     this.contextId = task?.contextId ?? message?.contextId ?? this.contextId;
-    if (message) [this.reply.value, this.state.value] = [message.parts ?? [], undefined];
+    if (message) [this.reply.value, this.state.value] = [message, undefined];
     if (task) [this.taskId.value, this.artifacts.value] = [task.id, task.artifacts ?? []];
     const status = task?.status ?? statusUpdate?.status;
     if (status) this.#become(status);
@@ -89,7 +99,7 @@ export class Turn {
 
   #become({ state, message }: TaskStatus): void {
     this.state.value = state.replace('TASK_STATE_', '').toLowerCase();
-    this.reply.value = message?.parts ?? [];
+    this.reply.value = message;
   }
 
   #collect(chunk: Artifact, append = false): void {

@@ -92,6 +92,7 @@ export function Agent({ catalog: { skills } }: { catalog: Catalog }): VNode {
         </div>
         <div class="composer stack">
           <textarea
+            id="message"
             ref={box}
             rows={2}
             aria-label="Message"
@@ -100,7 +101,12 @@ export function Agent({ catalog: { skills } }: { catalog: Catalog }): VNode {
             onInput={({ currentTarget }) => (text.value = currentTarget.value)}
             onKeyDown={sendOnEnter}
           />
-          {withData.value && <Form name="data" schema={schema} state={form} onSubmit={send} />}
+          {withData.value && (
+            <Form name="data" schema={schema} state={form} onSubmit={send}>
+              {/* Enter submits only a form that has a button. */}
+              <button hidden />
+            </Form>
+          )}
           <div class="actions">
             <button class="primary" onClick={send}>
               Send

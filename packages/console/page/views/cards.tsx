@@ -1,41 +1,68 @@
 import { useSignal } from '@preact/signals';
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { Empty } from '../parts/basics.js';
-import { Browser } from '../parts/browser.js';
+import { ProblemView } from '../parts/basics.js';
+import { Browser, type Item } from '../parts/browser.js';
 import { Json } from '../parts/json.js';
-import { getJson, problemOf } from '../protocol/http.js';
+import { a2a } from '../protocol/a2a.js';
+import { getJson, problemOf, type Problem } from '../protocol/http.js';
 import type { Catalog } from '../state/catalog.js';
 
-export function Cards({ catalog }: { catalog: Catalog }): VNode | null {
-  const cards = useSignal<Record<string, unknown> | string | undefined>(undefined);
+interface Loaded<T> {
+  readonly value?: T;
+  readonly problem?: Problem;
+}
+
+/** Loads again with each new catalog, which a restart and another caller both bring. */
+function useLoaded<T>(load: (signal: AbortSignal) => Promise<T>, catalog: Catalog): Loaded<T> {
+  const loaded = useSignal<Loaded<T>>({});
   useEffect(() => {
-    getJson<Record<string, unknown>>('/api/cards').then(
-      (found) => (cards.value = found),
-      (error: unknown) => (cards.value = problemOf(error).message),
+    const aborter = new AbortController();
+    load(aborter.signal).then(
+      (value) => (loaded.value = { value }),
+      (error: unknown) => aborter.signal.aborted || (loaded.value = { problem: problemOf(error) }),
     );
+    return () => aborter.abort();
   }, [catalog]);
-  if (cards.value === undefined) return null;
-  if (typeof cards.value === 'string') {
-    return (
-      <Empty icon="cards" title="The cards could not be loaded">
-        {cards.value}
-      </Empty>
-    );
-  }
-  const items = Object.entries(cards.value).map(([path, card]) => ({
+  return loaded.value;
+}
+
+function Card({ title, about, value, problem }: Loaded<unknown> & { title: string; about: string }): VNode {
+  return (
+    <>
+      <header class="heading">
+        <h2>{title}</h2>
+        <p>{about}</p>
+      </header>
+      {problem && <ProblemView problem={problem} />}
+      {value !== undefined && <Json value={value} />}
+    </>
+  );
+}
+
+async function getExtendedCard(signal: AbortSignal): Promise<unknown> {
+  let card: unknown;
+  for await (card of a2a('GetExtendedAgentCard', {}, '', signal));
+  return card;
+}
+
+function ExtendedCard({ catalog }: { catalog: Catalog }): VNode {
+  const loaded = useLoaded(getExtendedCard, catalog);
+  return <Card title="GetExtendedAgentCard" about="The skills that this caller may use." {...loaded} />;
+}
+
+export function Cards({ catalog }: { catalog: Catalog }): VNode {
+  const { value: cards, problem } = useLoaded((signal) => getJson<object>('/api/cards', signal), catalog);
+  if (!cards) return <div class="page">{problem && <ProblemView problem={problem} />}</div>;
+  const items = Object.entries(cards).map(([path, card]): Item => ({
     id: path,
     name: path.split('/').at(-1)!,
     note: path,
-    detail: () => (
-      <>
-        <header class="heading">
-          <h2>{path}</h2>
-          <p>Public: anybody can read it, whoever is calling.</p>
-        </header>
-        <Json value={card} />
-      </>
-    ),
+    detail: () => <Card title={path} about="Public, and the same for every caller." value={card} />,
   }));
+  if (catalog.skills.length > 0) {
+    const detail = (): VNode => <ExtendedCard catalog={catalog} />;
+    items.push({ id: 'extended', name: 'extended card', note: 'For this caller', detail });
+  }
   return <Browser view="cards" title="Cards" items={items} />;
 }
