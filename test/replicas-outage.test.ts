@@ -1,0 +1,178 @@
+// The database goes away and returns.
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { clerkAt, signedIn } from './faults/clerks.js';
+import { testCluster, type Replica } from './faults/cluster.js';
+import { connect as connectClient, YES } from './support/clients.js';
+import { hasPostgres, startPostgres, type TestPostgres } from './support/servers.js';
+import { FORMS, legacySession, messagesOf } from './support/wire.js';
+
+const LEASE_MS = 3000;
+const SLOW = { timeout: 120_000 };
+const UNAVAILABLE = { status: 503, error: { data: { code: 'unavailable', retryable: true } } };
+
+const probe = async ({ url }: Replica, path: string) => (await fetch(url + path)).status;
+
+/** Stands between a replica and the database, and sees what the replica sends. */
+async function startTap(target: string) {
+  const sockets = new Set<Socket>();
+  const tap = { url: '', sent: [] as string[], loseReplyTo: undefined as RegExp | undefined, refuses: false };
+  const server = createServer((client) => {
+    const upstream = connect(Number(new URL(target).port), '127.0.0.1');
+    let deaf = false;
+    client.on('data', (chunk) => {
+      if (tap.refuses) return void client.destroy();
+      tap.sent.push(String(chunk));
+      deaf = tap.loseReplyTo?.test(String(chunk)) ?? false;
+      if (deaf) tap.loseReplyTo = undefined;
+      upstream.write(chunk);
+    });
+    upstream.on('data', (chunk) => (deaf ? client.destroy() : client.write(chunk)));
+    sockets.add(client);
+    client.on('error', () => {}).on('close', () => upstream.destroy());
+    upstream.on('error', () => {}).on('close', () => client.destroy());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  tap.url = Object.assign(new URL(target), { port: (server.address() as AddressInfo).port }).href;
+  return tap;
+}
+
+describe.runIf(hasPostgres())('PostgreSQL', () => {
+  let postgres: TestPostgres;
+  beforeAll(async () => void (postgres = await startPostgres()));
+  afterAll(() => postgres.stop());
+
+  async function database() {
+    await postgres.up();
+    return postgres.createDatabase();
+  }
+
+  test('is not asked about a plain call, in either era', SLOW, async () => {
+    const tap = await startTap(await database());
+    const cluster = await testCluster(1, { store: tap.url });
+    const clerk = clerkAt(cluster.url);
+    // All that an idle replica sends: it polls for events and lapsed leases, checks its listener, and sweeps.
+    const background =
+      /placard_event_counters|fence = fence \+ 1|select 1\0|listen placard|delete from|SCRAM|c=biws|\0user\0/;
+    const asked = () => tap.sent.filter((text) => !background.test(text));
+    tap.sent.length = 0;
+
+    const session = await legacySession(cluster.url, { headers: signedIn() });
+    for (let n = 0; n < 200; n++) {
+      const replies = [await clerk.call('whoami'), await session.request('tools/call', { name: 'whoami' })];
+      expect(replies.map(({ result }) => result.structuredContent.pid)).toEqual(
+        Array(2).fill(cluster.replicas[0]!.pid),
+      );
+    }
+    expect(asked()).toEqual([]);
+    await clerk.call('refund', { name: 'keyed' });
+    expect(asked()).toEqual([expect.stringContaining('insert into'), expect.stringContaining('update placard_runs')]);
+  });
+
+  test('away for longer than a lease: callers may retry, no run changes hands, and all goes on', SLOW, async () => {
+    const cluster = await testCluster(3, { store: await database(), runs: { leaseMs: LEASE_MS } });
+    const [a, b] = cluster.replicas as [Replica, Replica];
+    const clerk = clerkAt(cluster.url);
+    const finishing = await clerkAt(a.url).start('refund', { name: 'finishing', gated: true });
+    const lasting = await clerkAt(a.url).start('refund', { name: 'lasting', gated: true });
+    const listener = await connectClient('v2 in 2026', { url: b.url, headers: signedIn() });
+    await listener.subscribe('bank://accounts/1');
+
+    await postgres.down();
+    cluster.openGate('finishing');
+    for (const replica of cluster.replicas) {
+      expect(await clerkAt(replica.url).call('refund', { name: 'meanwhile' })).toMatchObject(UNAVAILABLE);
+      expect((await clerkAt(replica.url).call('whoami')).status).toBe(200);
+      expect([await probe(replica, '/healthz'), await probe(replica, '/readyz')]).toEqual([200, 200]);
+    }
+    expect(await clerkAt(b.url).send('tasks/get', { taskId: finishing })).toMatchObject(UNAVAILABLE);
+    await sleep(LEASE_MS * 1.5);
+    // The holder is the last to be back, so that the idle ones have their chance to take its runs.
+    a.pause();
+    await postgres.up();
+    await expect.poll(() => b.log()).toContain('The store answers again');
+    a.resume();
+
+    await expect.poll(() => clerk.task(finishing)).toMatchObject({ status: 'completed' });
+    await sleep(LEASE_MS * 1.5);
+    cluster.openGate('lasting');
+    await expect.poll(() => clerk.task(lasting)).toMatchObject({ status: 'completed' });
+    expect((await clerk.call('refund', { name: 'meanwhile' })).result.structuredContent.receipts).toHaveLength(1);
+    await clerkAt(a.url).call('touch', { uri: 'bank://accounts/1' });
+    await expect.poll(() => listener.notifications.at(-1)?.params.uri).toBe('bank://accounts/1');
+    expect(cluster.effects()).toHaveLength(3);
+    expect(cluster.replicas.map((replica) => replica.log()).join()).not.toContain('test-password');
+  });
+
+  test('lost by one replica: its listeners catch up, and a call with no key is not told to repeat', SLOW, async () => {
+    const store = await database();
+    const tap = await startTap(store);
+    const cluster = await testCluster(1, { store });
+    const [a, b] = [cluster.replicas[0]!, await cluster.start(1, { store: tap.url })];
+    const listener = await connectClient('v2 in 2026', { url: b.url, headers: signedIn() });
+    const uris = ['bank://accounts/1', 'bank://accounts/2'];
+    await listener.subscribe(...uris);
+    const session = await legacySession(b.url, { headers: signedIn(), capabilities: FORMS });
+    const params = { name: 'refund', arguments: { name: 'unkeyed', keyed: false, confirm: true } };
+    const messages = messagesOf(await session.send({ id: 1, method: 'tools/call', params }));
+    const question = (await messages.next()).value;
+
+    tap.refuses = true;
+    for (const uri of uris) await clerkAt(a.url).call('touch', { uri });
+    await session.send({ id: question.id, result: YES });
+    expect((await messages.next()).value.error.data).toEqual({ code: 'interrupted', retryable: false });
+    expect(listener.notifications.filter(({ params }) => params?.uri)).toEqual([]);
+
+    tap.refuses = false;
+    await expect.poll(() => listener.notifications.flatMap(({ params }) => params?.uri ?? [])).toEqual(uris);
+    const taskId = question.id.split(':')[0];
+    await expect.poll(() => clerkAt(a.url).task(taskId)).toMatchObject({ status: 'cancelled' });
+    expect(cluster.effects()).toEqual([]);
+  });
+
+  test('making a write whose reply is lost costs neither the key nor the result', SLOW, async () => {
+    const tap = await startTap(await database());
+    const cluster = await testCluster(1, { store: tap.url });
+    const refund = (name: string) => clerkAt(cluster.url).call('refund', { name });
+    const receipts = (name: string) => ({ receipts: cluster.effects(name).map(({ receipt }) => receipt) });
+
+    tap.loseReplyTo = /insert into placard_runs/;
+    expect(await refund('first write')).toMatchObject(UNAVAILABLE);
+    await expect.poll(async () => (await refund('first write')).status).toBe(200);
+    expect((await refund('first write')).result.structuredContent).toMatchObject(receipts('first write'));
+
+    tap.loseReplyTo = /finished = \(1\)/;
+    expect((await refund('last write')).result.structuredContent).toMatchObject(receipts('last write'));
+    expect([tap.loseReplyTo, cluster.effects().length]).toEqual([undefined, 2]);
+  });
+
+  test('down at the start: the replica is alive, and ready once it is back', SLOW, async () => {
+    const store = await database();
+    await postgres.down();
+    const cluster = await testCluster(1, { store, health: { requireStore: true } });
+    const [replica, clerk] = [cluster.replicas[0]!, clerkAt(cluster.url)];
+    expect([await probe(replica, '/healthz'), await probe(replica, '/readyz')]).toEqual([200, 503]);
+    expect(await clerk.call('refund', { name: 'early' })).toMatchObject(UNAVAILABLE);
+    expect((await clerk.call('whoami')).status).toBe(200);
+    await expect.poll(() => replica.log()).toMatch(/could not be opened/);
+
+    await postgres.up();
+    await expect.poll(() => probe(replica, '/readyz')).toBe(200);
+    expect((await clerk.call('refund', { name: 'early' })).result.structuredContent.receipts).toHaveLength(1);
+
+    await postgres.down();
+    await expect.poll(() => probe(replica, '/readyz')).toBe(503);
+    expect([await probe(replica, '/healthz'), await replica.end('SIGTERM')]).toEqual([200, 0]);
+  });
+
+  test('refusing the password stops the start', SLOW, async () => {
+    const store = (await database()).replace('test-password', 'wrong');
+    await expect(testCluster(1, { store })).rejects.toThrow('password authentication failed');
+  });
+});
