@@ -14,7 +14,7 @@ import type { RateLimiters } from '../core/ports.js';
 import { AuthoringError, type Problem } from '../core/problems.js';
 import { memoryRateLimiters } from '../core/rate-limiter.js';
 import { toJson } from '../core/schema/index.js';
-import { loadTelemetry } from '../core/telemetry/index.js';
+import { telemetry } from '../core/telemetry/index.js';
 import type { RunEngine } from '../runs/engine.js';
 import { checkStore, handlerNeedingStore, namesStore } from './check-app.js';
 import { defaultLogger } from './default-logger.js';
@@ -161,7 +161,7 @@ export class Runtime {
   }
 
   async #start(): Promise<Peers> {
-    this.#unwatch ??= (await loadTelemetry())?.watch(this.options.name, this.workload);
+    this.#unwatch ??= telemetry()?.watch(this.options.name, this.workload);
     const needsStore = namesStore(this.options) || handlerNeedingStore(this.catalog()) !== undefined;
     const peers = await this.storage.peers(needsStore);
     if (needsStore) await this.runs.get();

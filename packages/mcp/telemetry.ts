@@ -1,32 +1,44 @@
 import type { JSONRPCResponse } from '@modelcontextprotocol/server';
 import type { Catalog } from '../core/catalog/catalog.js';
-import type { Operation } from '../core/telemetry/index.js';
-import { mcpOperation, rpcFault, toolFault } from '../core/telemetry/mcp.js';
+import type { Fault, Operation } from '../core/telemetry/index.js';
 import { METHODS } from './methods.js';
 import { LEGACY_VERSIONS, MODERN_VERSION } from './protocol.js';
 import type { McpRequest } from './request.js';
 
 const KNOWN_METHODS = new Set([...METHODS.keys(), 'initialize', 'ping', 'server/discover', 'subscriptions/listen']);
 const KNOWN_VERSIONS = new Set([MODERN_VERSION, ...LEGACY_VERSIONS]);
+/** As in the MCP SDK's own spans, a request that cannot be served as it was sent is no error of the server's. */
+const CALLERS_MISTAKES = new Set([-32700, -32600, -32601, -32602, -32002]);
 const LONGEST_DETAIL = 1024;
 
 const shortened = (value: unknown): string | undefined =>
   typeof value === 'string' ? value.slice(0, LONGEST_DETAIL) : undefined;
 
-/** A request by the semantic conventions for MCP. Names that a caller made up stay out of span names and metrics. */
+function faultOf(response: JSONRPCResponse): Fault | undefined {
+  if ('result' in response) return response.result.isError === true ? { type: 'tool_error' } : undefined;
+  const { code, message } = response.error;
+  return CALLERS_MISTAKES.has(code) ? { code } : { code, type: String(code), message };
+}
+
+/**
+ * A request by the semantic conventions for MCP. Names that a caller made up stay out of span names and metrics. The
+ * SDK's own instrumentation will not do: its shared servers see no client's id or headers, and not every request.
+ */
 export function operationOf(request: McpRequest, catalog: Catalog): Operation<JSONRPCResponse> {
   const { message, caller, client, sender } = request;
   const method = KNOWN_METHODS.has(message.method) ? message.method : '_OTHER';
   const targets = method === 'tools/call' ? catalog.tools : method === 'prompts/get' ? catalog.prompts : undefined;
-  const { name, attributes } = mcpOperation(method, targets?.get(message.params?.name as string)?.name);
+  const target = targets?.get(message.params?.name as string);
   // The version of `initialize` is not settled until it is answered.
   const hasVersion = method !== 'initialize' && KNOWN_VERSIONS.has(client.protocolVersion);
   return {
-    name,
+    name: target ? `${method} ${target.name}` : method,
     kind: 'server',
     duration: 'mcp.server.operation.duration',
     attributes: {
-      ...attributes,
+      'mcp.method.name': method,
+      ...(method === 'tools/call' && { 'gen_ai.operation.name': 'execute_tool' }),
+      ...(target && { [`gen_ai.${target.kind}.name`]: target.name }),
       ...(hasVersion && { 'mcp.protocol.version': client.protocolVersion }),
       ...(caller.transport === 'http' && { 'network.transport': 'tcp', 'network.protocol.name': 'http' }),
       ...(caller.transport === 'stdio' && { 'network.transport': 'pipe' }),
@@ -38,6 +50,6 @@ export function operationOf(request: McpRequest, catalog: Catalog): Operation<JS
     },
     carrier: request.meta,
     header: sender.header,
-    faultOf: (response) => ('error' in response ? rpcFault(response.error) : toolFault(response.result)),
+    faultOf,
   };
 }

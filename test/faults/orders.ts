@@ -71,7 +71,9 @@ async function attempt(url: string, order: Order): Promise<Answer | undefined> {
 
 async function persist(url: string, order: Order, signal: AbortSignal): Promise<Answer | undefined> {
   while (!signal.aborted) {
-    const answer = await attempt(url, order).catch(() => void order.retries++);
+    const answer = await attempt(url, order).catch(() => {
+      order.retries++;
+    });
     if (answer) return answer;
     await sleep(RETRY_MS);
   }

@@ -52,6 +52,7 @@ function has(program: string, name: string): boolean {
 /** For `describe.runIf`. Each says what is skipped, and throws instead with PLACARD_REQUIRE_SERVERS=1. */
 export const hasPostgres = () => has('initdb', 'PostgreSQL');
 export const hasPgBouncer = () => hasPostgres() && has('pgbouncer', 'PgBouncer');
+export const hasHaproxy = () => has('haproxy', 'HAProxy');
 export const hasRedis = () => has('redis-server', 'Redis');
 export const hasChromium = () => Boolean(process.env.CHROMIUM_PATH) || has('chromium', 'a browser');
 export const chromiumPath = () => process.env.CHROMIUM_PATH || pathOf('chromium');
@@ -182,6 +183,25 @@ export function startPgBouncer(target: string): Promise<TestServer> {
     url: (port) => `postgres://placard:${PASSWORD}@127.0.0.1:${port}${pathname}`,
     ready: /process up/,
     crash: 'SIGKILL',
+  });
+}
+
+/** HAProxy on the text of a configuration that reads `variables`, and `BIND` for its own address. */
+export function startHaproxy(config: string, variables: Record<string, string>): Promise<TestServer> {
+  const place = workplace();
+  return serve({
+    program: pathOf('haproxy'),
+    place,
+    args(port) {
+      const lines = Object.entries({ ...variables, BIND: `127.0.0.1:${port}` }).map(
+        (pair) => `setenv ${pair.join(' ')}`,
+      );
+      writeFileSync(join(place.cwd, 'haproxy.cfg'), ['global', ...lines, config].join('\n'), { mode: 0o644 });
+      return ['-W', '-db', '-f', 'haproxy.cfg'];
+    },
+    url: (port) => `http://127.0.0.1:${port}`,
+    ready: /Loading success/,
+    crash: 'SIGTERM',
   });
 }
 

@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import { discoverAuthorizationServerMetadata, fetchToken } from '@modelcontextprotocol/client';
 import pRetry from 'p-retry';
 import getRawBody from 'raw-body';
+import { telemetry } from '../../core/telemetry/index.js';
 import { assertOneTokenSource, CachedToken, clientCredentials, fixedHeaders } from '../credentials.js';
 import type { ClientCredentials, Credentials } from '../credentials.js';
 import { messageOf, networkError, RemoteError, statusError } from '../errors.js';
@@ -45,6 +46,7 @@ export function agentFetch(settings: HttpSettings): AgentFetch {
     const signal = init.signal ? AbortSignal.any([init.signal, deadline.signal]) : deadline.signal;
     try {
       const headers = new Headers(init.headers);
+      for (const [name, value] of Object.entries(telemetry()?.carrier() ?? {})) headers.set(name, value);
       for (const [name, value] of fixed) headers.set(name, value);
       if (bearer) headers.set('Authorization', `Bearer ${await abortable(tokenOf(bearer, refresh), signal)}`);
       sent = true;

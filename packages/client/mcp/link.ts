@@ -6,6 +6,7 @@ import type {
   Transport,
 } from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
+import { telemetry } from '../../core/telemetry/index.js';
 import { silentLogger } from '../../core/logger.js';
 import { networkError, RemoteError, statusError } from '../errors.js';
 import { abortable } from '../waiting.js';
@@ -55,6 +56,7 @@ export class Link {
       extensions: [this.tasks],
       jsonSchemaValidator: UNCHECKED,
       listMaxPages: settings.maxPages,
+      openTelemetry: telemetry() !== undefined,
       logger: { debug, warn: (...parts) => logger.warn({ server: target.label }, parts.join(' ')) },
       versionNegotiation: {
         mode: NEGOTIATION[target.kind === 'sse' ? '2025' : era],

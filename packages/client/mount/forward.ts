@@ -11,8 +11,8 @@ import type { CallOptions, ElicitHandler } from '../mcp/options.js';
 const RESOURCE_NOT_FOUND = -32002;
 
 /**
- * Makes an upstream request for a caller. Nothing of the caller goes with it: no token, no header and no `_meta`.
- * `uri` is the published URI of a resource that is read.
+ * Makes an upstream request for a caller. Nothing of the caller goes with it: no token, no header and no `_meta`,
+ * apart from the trace context where the program has an OpenTelemetry SDK. `uri` is the published URI of a resource that is read.
  */
 export async function forward<T>(ctx: Context, send: (options: CallOptions) => Promise<T>, uri?: string): Promise<T> {
   const { signal, progress, principal } = ctx;

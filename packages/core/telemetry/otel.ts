@@ -6,11 +6,10 @@ import type { Workload } from '../pipeline/workload.js';
 const SCOPE = 'placard';
 /** In seconds, as the conventions for MCP advise. */
 const BUCKETS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300];
-const KINDS = { server: SpanKind.SERVER, client: SpanKind.CLIENT, internal: SpanKind.INTERNAL };
+const KINDS = { server: SpanKind.SERVER, internal: SpanKind.INTERNAL };
 
 const DURATIONS = {
   'mcp.server.operation.duration': 'Time from receiving an MCP request to its response',
-  'mcp.client.operation.duration': 'Time from sending an MCP request to its response',
   'placard.a2a.operation.duration': 'Time from receiving an A2A request to its response or its stream',
   'placard.call.duration': 'Time from the start of a call to its outcome, with its waits',
 };
@@ -19,8 +18,8 @@ const DURATIONS = {
 export type Carrier = Readonly<Record<string, unknown>>;
 
 export interface Fault {
-  /** One of a few values. */
-  readonly type: string;
+  /** One of a few values. Without it, the mistake was the caller's, and the span is no error. */
+  readonly type?: string;
   /** Only what the caller was told too. */
   readonly message?: string;
   /** A JSON-RPC error's code. */
@@ -52,7 +51,7 @@ function extract(base: Context, read: (name: string) => unknown): Context {
   return propagation.extract(base, undefined, { get, keys: () => [] });
 }
 
-/** Placard's use of the OpenTelemetry API. It is loaded only into a program that has an SDK. */
+/** Placard's use of the OpenTelemetry API. */
 export class Telemetry {
   /** Unlike a tracer, a meter does not follow a change of provider. */
   readonly #histograms = new WeakMap<MeterProvider, Map<string, Histogram>>();
@@ -80,10 +79,11 @@ export class Telemetry {
       throw error;
     } finally {
       const failed = fault && {
-        'error.type': fault.type,
+        ...(fault.type !== undefined && { 'error.type': fault.type }),
         ...(fault.code !== undefined && { 'rpc.response.status_code': String(fault.code) }),
       };
-      if (failed) span.setAttributes(failed).setStatus({ code: SpanStatusCode.ERROR, message: fault?.message });
+      if (failed) span.setAttributes(failed);
+      if (fault?.type) span.setStatus({ code: SpanStatusCode.ERROR, message: fault.message });
       if (duration) this.record(duration, performance.now() - startedAt, { ...attributes, ...failed });
       span.end();
     }
