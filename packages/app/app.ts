@@ -191,10 +191,11 @@ export class App {
   async cards({ baseUrl = `http://127.0.0.1:${DEFAULT_PORT}${this.#basePath ?? ''}` } = {}): Promise<
     Record<string, JsonObject>
   > {
-    const [{ CARDS }, { publisherOf }] = await Promise.all([import('../cards/index.js'), import('./publisher.js')]);
-    const url = (this.runtime.options.publicUrl ?? baseUrl).replace(/\/+$/, '');
-    const agentBaseUrl = this.runtime.options.agent?.publicUrl?.replace(/\/+$/, '') ?? url;
-    const publisher = await publisherOf(this.runtime, { baseUrl: url, agentBaseUrl });
+    const [{ CARDS }, { publisherOf, publicUrls }] = await Promise.all([
+      import('../cards/index.js'),
+      import('./publisher.js'),
+    ]);
+    const publisher = await publisherOf(this.runtime, publicUrls(this.runtime, baseUrl));
     const cards: Record<string, JsonObject> = {};
     for (const [path, make] of CARDS) {
       const card = await make(publisher);

@@ -4,9 +4,17 @@ import { LEGACY_VERSIONS, MODERN_VERSION } from '../mcp/protocol.js';
 import { DEFAULT_REQUESTS_PER_MINUTE } from './options.js';
 import type { Runtime } from './runtime.js';
 
+type Urls = Pick<Publisher, 'baseUrl' | 'agentBaseUrl'>;
+
+/** The URLs that the options name, and `standIn` where they name none. */
+export function publicUrls({ options }: Runtime, standIn: string): Urls {
+  const baseUrl = (options.publicUrl ?? standIn).replace(/\/+$/, '');
+  return { baseUrl, agentBaseUrl: options.agent?.publicUrl?.replace(/\/+$/, '') ?? baseUrl };
+}
+
 export async function publisherOf(
   { options, catalog, grpcUrl }: Runtime,
-  { baseUrl, agentBaseUrl }: Pick<Publisher, 'baseUrl' | 'agentBaseUrl'>,
+  { baseUrl, agentBaseUrl }: Urls,
 ): Promise<Publisher> {
   return {
     info: options,

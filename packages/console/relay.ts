@@ -1,4 +1,5 @@
 import type { App } from '../app/app.js';
+import { publicUrls } from '../app/publisher.js';
 import type { HttpRequest, HttpResponse } from '../http/types.js';
 import type { CallerOn } from './persona.js';
 
@@ -11,7 +12,7 @@ export async function relay(
 ): Promise<HttpResponse | undefined> {
   const { method, path, query, mountPath, secure, peer } = request;
   const route = (await app.router.get()).routes.find((each) => each.matches(path));
-  if (!route || route.access === 'public') return undefined;
+  if (route?.access !== 'http' && route?.access !== 'a2a') return undefined;
 
   // Read here, because an app from another copy of Placard would not know this copy's `BodyError`.
   const body = await request.json(app.runtime.limits);
@@ -26,7 +27,7 @@ export async function relay(
     json: () => Promise.resolve(body),
     onDisconnect: (listener) => request.onDisconnect(listener),
   };
-  const baseUrl = appUrl ?? `http://${request.header('host')}`;
-  const visit = { baseUrl, agentBaseUrl: baseUrl, address: peer, local: true, headers: undefined, settled: true };
+  const urls = publicUrls(app.runtime, appUrl ?? `http://${request.header('host')}`);
+  const visit = { ...urls, address: peer, local: true, headers: undefined, settled: true };
   return route.handle(relayed, path, visit, callerOn(route.access), () => undefined);
 }

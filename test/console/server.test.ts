@@ -1,4 +1,4 @@
-import { Tool, type Context } from 'placard';
+import { Skill, Tool, type Context } from 'placard';
 import { request } from 'undici';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startConsole } from '../../packages/console/index.js';
@@ -147,6 +147,18 @@ test('serves an app from another copy of Placard', async () => {
   expect((await send(port, '/mcp', { authorization }, callOf('x'.repeat(200)))).status).toBe(413);
   const cards = (await send(port, '/api/cards', { authorization })).json();
   expect(cards['/.well-known/mcp.json'].endpoint).toBe('http://127.0.0.1:4321/mcp');
+});
+
+test("writes the agent's public URL in its extended card", async () => {
+  class Greeter {
+    @Skill({ readOnly: true })
+    greet() {}
+  }
+  const agent = { publicUrl: 'https://agent.example/' };
+  const { port } = await serveConsole({ services: [new Greeter()], agent });
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'GetExtendedAgentCard' });
+  const { result } = (await send(port, '/a2a', as({ id: 'kim' }), body)).json();
+  expect(result.supportedInterfaces[0].url).toBe('https://agent.example/a2a');
 });
 
 test('says so when its port is taken', async () => {

@@ -66,7 +66,12 @@ function Control({ field, name, path, draft, onChange, issues, suggest, id }: Fi
       </select>
     );
   }
-  const text = { ...common, placeholder: hint, autocomplete: 'off', spellcheck: false };
+  const text = {
+    ...common,
+    placeholder: hint ?? (field.kind === 'json' ? 'JSON' : undefined),
+    autocomplete: 'off',
+    spellcheck: false,
+  };
   if (field.kind === 'json' || value.includes('\n')) return <textarea {...text} {...edit} class="code" rows={4} />;
   if (!suggest)
     return <input {...text} {...edit} type="text" inputMode={field.kind === 'number' ? 'decimal' : 'text'} />;
