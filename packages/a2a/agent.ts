@@ -3,6 +3,7 @@ import type * as A2A from '@a2a-js/sdk';
 import { A2AError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
 import { Refusal } from '../core/errors.js';
+import { telemetry } from '../core/telemetry/index.js';
 import { StoreError } from '../store/store-error.js';
 import type { AgentCall } from './call.js';
 import type { AgentHost } from './host.js';
@@ -16,6 +17,7 @@ import { isResting, outcomeOf, replyOf } from './status.js';
 import { Streams } from './streams.js';
 import type { TaskView } from './task.js';
 import { Tasks } from './tasks.js';
+import { observed } from './telemetry.js';
 import { artifactsOf, toTask } from './updates.js';
 
 const DEFAULT_SEND_WAIT_MS = 2000;
@@ -63,7 +65,9 @@ export class Agent implements A2ARequestHandler {
     return this.#serve('GetExtendedAgentCard', context, async (call) => {
       if (!call.caller.owner) throw new UnsupportedOperationError('Only a signed-in caller has an extended card');
       const skills = await this.host.pipeline.listed(this.host.catalog().skills.values(), call.exchange());
-      return AgentCard.fromJSON(await this.host.card(skills, call.baseUrl));
+      const card = AgentCard.fromJSON(await this.host.card(skills, call.baseUrl));
+      // A signature does not survive the translation to 0.3.
+      return call.dialect === '1.0' ? card : { ...card, signatures: [] };
     });
   }
 
@@ -172,8 +176,13 @@ export class Agent implements A2ARequestHandler {
     return toTask(task, await artifactsOf(this.host, task), historyLength);
   }
 
-  async #serve<T>(operation: Operation, context: ServerCallContext, work: (call: AgentCall) => Promise<T>): Promise<T> {
+  #serve<T>(operation: Operation, context: ServerCallContext, work: (call: AgentCall) => Promise<T>): Promise<T> {
     const call = context as AgentCall;
+    const serve = (): Promise<T> => this.#admit(operation, call, work);
+    return telemetry()?.observe<T>(observed(operation, call), serve) ?? serve();
+  }
+
+  async #admit<T>(operation: Operation, call: AgentCall, work: (call: AgentCall) => Promise<T>): Promise<T> {
     call.arrived = true;
     try {
       await this.host.pipeline.enter(call.caller, operation);

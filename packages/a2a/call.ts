@@ -4,6 +4,7 @@ import type { ClientInfo } from '../core/context.js';
 import type { Failure } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
 import { Hangup } from '../core/hangup.js';
+import type { HttpRequest } from '../http/types.js';
 import type { Dialect } from './task.js';
 
 const clientOf = (protocolVersion: Dialect): ClientInfo => ({
@@ -24,6 +25,7 @@ export class AgentCall extends ServerCallContext {
   ending = false;
 
   constructor(
+    readonly request: Pick<HttpRequest, 'header' | 'onDisconnect'>,
     readonly caller: Caller,
     /** The agent's base URL, as this caller knows it. */
     readonly baseUrl: string,
@@ -32,6 +34,8 @@ export class AgentCall extends ServerCallContext {
     readonly followsTask = false,
   ) {
     super({ requestedVersion: dialect });
+    // A task outlasts the request that started it.
+    request.onDisconnect(() => this.hangup.fire('gone'));
   }
 
   exchange(meta?: Exchange['meta']): Exchange {

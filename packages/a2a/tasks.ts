@@ -46,7 +46,10 @@ export class Tasks {
 
   /** Rejects with a `Refusal` if the policy no longer allows the task's call. */
   async view({ record, hasRun }: FoundTask<TaskBody>, exchange: Exchange): Promise<TaskView | undefined> {
-    const { joined, draft } = record.body;
+    const { joined, draft, dialect, received } = record.body;
+    // Such a task's id is made from that of its first message, which a caller on this machine may have kept short.
+    const isDerived = dialect !== '0.1' && this.host.options.deduplicate !== false;
+    if (isDerived && isGuessable(received[0]![0], exchange.caller)) return undefined;
     if (hasRun || joined) {
       const run = await this.host.runs.find(record.runId, exchange);
       return run && { record, run };

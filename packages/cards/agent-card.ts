@@ -22,7 +22,7 @@ export interface AgentInfo {
   provider?: { organization: string; url: string };
   /** Serves `agent-card.json` with only the fields of A2A 1.0, also to a client that names no version. */
   strictCard?: boolean;
-  /** Signs `agent-card.json` and the extended card. `jku` is where verifiers find the public key. */
+  /** Signs `agent-card.json` and the 1.0 extended card. `jku` is where verifiers find the public key. */
   signingKey?: { key: KeyObject | webcrypto.CryptoKey | webcrypto.JsonWebKey; alg: string; kid: string; jku?: string };
 }
 

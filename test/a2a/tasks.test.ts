@@ -242,6 +242,9 @@ test("beyond loopback, an anonymous caller's short ids are refused", async () =>
   await expect(remote.get(old)).rejects.toMatchObject({ code: -32001 });
   for (const short of [{ messageId: '1' }, { contextId: '1' }])
     await expect(remote.send('hm', short)).rejects.toThrow('Use a UUID');
+  await expect(remote.get(await wire(url, null).send('hm', { messageId: '1' }))).rejects.toMatchObject({
+    code: -32001,
+  });
   expect(stateOf(await remote.send('hm'))).toBe('INPUT_REQUIRED');
 });
 

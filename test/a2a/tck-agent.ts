@@ -34,7 +34,7 @@ class Kit {
     if (id.startsWith('tck-input-required')) {
       let answer;
       do answer = await ctx.ask('Say more', z.object({ text: z.string() }));
-      while (answer && /history/i.test(answer.text));
+      while (answer && answer.text.startsWith('TCK history message'));
     }
     if (id.startsWith('tck-stream-artifact-chunked')) {
       await ctx.artifact('chunk-1 ');

@@ -216,3 +216,31 @@ describe('bad requests', () => {
     expect(log.filter(({ level }) => level === 'error')).toEqual([]);
   });
 });
+
+test('HTTP+JSON has the statuses and media types of the standard, also through app.fetch', async () => {
+  const { app, result } = await serveDesk();
+  const call = async (method: string, path: string, headers?: object) => {
+    const request = new Request(`http://localhost/a2a${path}`, {
+      method,
+      headers: { 'x-api-key': KEYS.clerk, ...headers },
+    });
+    const response = await app.fetch(request);
+    return [response.status, response.headers.get('content-type'), await response.json()];
+  };
+  await result('tasks/send', old('a/b:c', 'x', skill('lookup')));
+  expect(await call('GET', '/tasks/a%2Fb%3Ac')).toMatchObject([200, 'application/a2a+json', { id: 'a/b:c' }]);
+  expect(await call('GET', '/tasks/x', { accept: 'application/json' })).toMatchObject([
+    404,
+    'application/json',
+    { error: { status: 'NOT_FOUND', details: [{ reason: 'TASK_NOT_FOUND' }] } },
+  ]);
+  expect(JSON.stringify(await call('GET', '/tasks?includeArtifacts=false'))).not.toContain('Looked up');
+  expect(JSON.stringify(await call('GET', '/tasks?includeArtifacts=true'))).toContain('Looked up');
+  const bad = [
+    call('GET', '/tasks/%zz'),
+    call('GET', '/tasks?pageSize=x'),
+    call('PUT', '/tasks/x'),
+    call('GET', '/other'),
+  ];
+  expect((await Promise.all(bad)).map(([status]) => status)).toEqual([400, 400, 405, 404]);
+});

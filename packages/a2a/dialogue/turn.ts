@@ -36,7 +36,7 @@ export class Turn {
     private readonly exchange: Exchange,
   ) {
     this.#at = record.body.history.length - 1;
-    this.#key = `turn ${this.#at}`;
+    this.#key = `turn ${record.version}`;
   }
 
   /** With `stale`, the message repeats an earlier one, and so cannot be a yes. */

@@ -60,14 +60,15 @@ export class Courier {
   async #claim(): Promise<void> {
     const room = MOST_AT_ONCE - this.#active.size;
     if (room === 0) return;
-    for (const webhook of await this.host.webhooks.claim(room, this.#leaseMs)) {
+    const claimed = await this.host.webhooks.claim(room, this.#leaseMs);
+    for (const webhook of claimed) {
       const work: Promise<void> = this.#serve(webhook)
         .catch((err: unknown) =>
           this.host.logger.warn({ err }, 'A webhook could not be served, and will be tried again'),
         )
         .finally(() => {
           this.#active.delete(work);
-          this.wake();
+          if (claimed.length === room) this.wake();
         });
       this.#active.add(work);
     }

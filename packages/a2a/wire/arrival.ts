@@ -34,9 +34,6 @@ export class Arrival {
   }
 
   call(dialect: Dialect, followsTask = false): AgentCall {
-    const call = new AgentCall(this.caller, this.baseUrl, dialect, followsTask);
-    // A task outlasts the request that started it.
-    this.request.onDisconnect(() => call.hangup.fire('gone'));
-    return call;
+    return new AgentCall(this.request, this.caller, this.baseUrl, dialect, followsTask);
   }
 }

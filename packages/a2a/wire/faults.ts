@@ -18,7 +18,9 @@ export interface RpcError {
 
 /** A2A has no codes for a refused caller, a limit or an outage. */
 const REFUSED = -32_000;
-const CALLERS_FAULTS: readonly string[] = ['not_found', 'invalid_arguments', 'public'];
+
+const isCallersFault = ({ kind, retryable }: Failure): boolean =>
+  !retryable && ['not_found', 'invalid_arguments', 'public'].includes(kind);
 
 /** The version that a request asks for, if it asks. A patch number does not count. */
 export function versionOf(given: string | null | undefined): Dialect | undefined {
@@ -32,11 +34,14 @@ export function statusOfFailure(
   failure: Failure,
   challenge: Challenge,
 ): { status: number; headers?: Record<string, string> } {
-  if (CALLERS_FAULTS.includes(failure.kind)) return { status: 400 };
-  return httpRefusal(failure, challenge) ?? { status: failure.kind === 'forbidden' ? 403 : 500 };
+  if (isCallersFault(failure)) return { status: 400 };
+  return (
+    httpRefusal(failure, challenge) ?? { status: failure.kind === 'forbidden' ? 403 : failure.retryable ? 503 : 500 }
+  );
 }
 
-function toRpcError({ kind, code, message, retryable }: Failure): RpcError {
+function toRpcError(failure: Failure): RpcError {
+  const { kind, code, message, retryable } = failure;
   const info = {
     '@type': ERROR_INFO_TYPE,
     reason: code.toUpperCase(),
@@ -44,7 +49,7 @@ function toRpcError({ kind, code, message, retryable }: Failure): RpcError {
     metadata: { retryable: String(retryable) },
   };
   const own = kind === 'internal' ? A2A_ERROR_CODE.INTERNAL_ERROR : REFUSED;
-  return { code: CALLERS_FAULTS.includes(kind) ? A2A_ERROR_CODE.INVALID_PARAMS : own, message, data: [info] };
+  return { code: isCallersFault(failure) ? A2A_ERROR_CODE.INVALID_PARAMS : own, message, data: [info] };
 }
 
 /** The error to send, given what an SDK transport made of it or threw. */

@@ -111,10 +111,9 @@ export async function listenGrpc(
       if ('status' in admitted) {
         return fail(faultOf(admitted.status, JSON.parse(admitted.body as string).error_description, admitted.headers));
       }
-      const call = new AgentCall(admitted.caller, admitted.baseUrl, dialect);
+      const call = new AgentCall(request, admitted.caller, admitted.baseUrl, dialect);
       const fault = versionFault(request, dialect);
       if (fault) return fail(fault);
-      request.onDisconnect(() => call.hangup.fire('gone'));
       calls.set(rpc, call);
       const mend = (error: Fault): Fault => Object.assign(error, mended(error, call, admitted.challenge));
       if (done) return await method(rpc, (error: Fault | null, value: unknown) => done(error && mend(error), value));

@@ -78,7 +78,7 @@ function withSecurity({ securityRequirements, ...rest }: Wire): Wire {
   return { ...rest, security: securityRequirements };
 }
 
-function cardTo03({ supportedInterfaces, capabilities, skills = [], signatures: _of10, ...card }: Wire): Wire {
+function cardTo03({ supportedInterfaces, capabilities, skills = [], ...card }: Wire): Wire {
   const interfaces: Wire[] = supportedInterfaces
     .filter(({ protocolVersion }: Wire) => protocolVersion === '0.3')
     .map(({ url, protocolBinding }: Wire) => ({ url, transport: protocolBinding }));

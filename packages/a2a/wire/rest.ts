@@ -43,8 +43,10 @@ const BAD_ARGUMENTS: readonly number[] = [
   A2A_ERROR_CODE.CONTENT_TYPE_NOT_SUPPORTED,
 ];
 
-function written(legacy: boolean, status: number, body: unknown, headers?: Record<string, string>): HttpResponse {
-  return jsonResponse(status, body, { 'content-type': legacy ? 'application/json' : A2A_CONTENT_TYPE, ...headers });
+/** 1.0 has a media type of its own, but a client that speaks only of plain JSON may not know it. */
+function wantsPlainJson({ request }: Arrival): boolean {
+  const named = `${request.header('accept')} ${request.header('content-type')}`;
+  return named.includes('application/json') && !named.includes(A2A_CONTENT_TYPE);
 }
 
 function failed(
@@ -55,8 +57,7 @@ function failed(
 ): HttpResponse {
   const { code, message, data: details = [] } = error;
   const name = STATUS_NAMES[status] ?? (BAD_ARGUMENTS.includes(code) ? 'INVALID_ARGUMENT' : 'FAILED_PRECONDITION');
-  return written(
-    legacy,
+  return jsonResponse(
     status,
     legacy ? { code, message } : { error: { code: status, status: name, message, details } },
     headers,
@@ -92,6 +93,15 @@ export class RestBinding {
 
   /** `path` is below `/a2a`. */
   async handle(path: string, arrival: Arrival): Promise<HttpResponse> {
+    const response = await this.#route(path, arrival);
+    const { headers } = response;
+    if (headers['content-type'] === 'application/json' && !path.startsWith('/v1/') && !wantsPlainJson(arrival)) {
+      headers['content-type'] = A2A_CONTENT_TYPE;
+    }
+    return response;
+  }
+
+  async #route(path: string, arrival: Arrival): Promise<HttpResponse> {
     const legacy = path.startsWith('/v1/');
     const routes = ROUTES.filter(({ pattern }) => pattern.test(path));
     const route = routes.find(({ method }) => method === arrival.request.method);
@@ -119,7 +129,7 @@ export class RestBinding {
       result(result) {
         if (result === null) return { status: 204, headers: {} };
         const status = operation === 'CreateTaskPushNotificationConfig' ? 201 : 200;
-        return written(legacy, status, legacy ? resultTo03(operation, result) : result);
+        return jsonResponse(status, legacy ? resultTo03(operation, result) : result);
       },
       events: (event) => [legacy ? eventTo03(event, call.ending) : event],
       error(error) {

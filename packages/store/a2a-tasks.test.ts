@@ -1,0 +1,62 @@
+import { sql } from 'kysely';
+import { expect, onTestFinished, test } from 'vitest';
+import { silentLogger } from '../core/logger.js';
+import { sqlTasks } from './a2a-tasks.js';
+import { sqlWebhooks } from './a2a-webhooks.js';
+import { openStore } from './index.js';
+
+const task = (id: string, expiresAt: number) => ({
+  owner: 'o',
+  id,
+  contextId: 'c',
+  runId: id,
+  version: 0,
+  updatedAt: 1,
+  expiresAt,
+  body: {},
+});
+
+async function open() {
+  const store = await openStore({ store: 'memory', app: 'test', logger: silentLogger });
+  onTestFinished(() => store.close());
+  return { ...store, tasks: sqlTasks(store.database), webhooks: sqlWebhooks(store.database) };
+}
+
+test('the sweep takes an expired task with its webhooks, unless its run lives', async () => {
+  const { database, runs, tasks, webhooks } = await open();
+  for (const each of [task('expired', 1), task('running', 1), task('fresh', Date.now() + 60_000)]) {
+    await tasks.create(each);
+    await webhooks.put(each, 'hook', 'target', 0, 1);
+  }
+  const run = {
+    handler: 'h',
+    key: null,
+    status: 'working',
+    finished: false,
+    listed: false,
+    origin: {},
+    state: {},
+    fence: 1,
+  };
+  await runs.create({ ...task('running', 1), ...run, createdAt: 1 }, 60_000);
+  await database.sweep();
+  const left = await database.read(database.compile(sql`select task_id from placard_a2a_webhooks order by task_id`));
+  expect([left, await tasks.count({ owner: 'o' })]).toEqual([[{ task_id: 'fresh' }, { task_id: 'running' }], 2]);
+});
+
+test('a webhook is due only after a change, and a claimant that was replaced cannot write', async () => {
+  const { tasks, webhooks } = await open();
+  const first = task('t', Date.now() + 60_000);
+  await tasks.create(first);
+  await webhooks.put(first, 'hook', 'target', 0, 1);
+  const [paused] = await webhooks.claim(10, 0);
+  const [successor] = await webhooks.claim(10, 60_000);
+  expect(await webhooks.claim(10, 0)).toEqual([]);
+  const progress = { cursor: 1, failures: 0, holdMs: 0, idle: { taskVersion: 0, runVersion: undefined } };
+  expect([await paused!.save(progress), await successor!.save(progress)]).toEqual([false, true]);
+  expect(await webhooks.claim(10, 0)).toEqual([]);
+
+  const next = { ...first, version: 1 };
+  expect([await tasks.replace(next), await tasks.replace(next)]).toEqual([true, false]);
+  expect(await webhooks.claim(10, 0)).toMatchObject([{ target: 'target', cursor: 1 }]);
+});
