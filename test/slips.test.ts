@@ -1,8 +1,11 @@
 // Slips that an app's own code can make. None may end the process, hang a request or pass for a success.
-import { link, PublicError, Resource, text, Tool, type AuditEvent, type Middleware } from 'placard';
+import { jsonSchema, link, perCall, PublicError, Resource, text, Tool } from 'placard';
+import type { AuditEvent, Context, Middleware } from 'placard';
 import { describe, expect, test } from 'vitest';
-import { serve } from './support/apps.js';
-import { modern } from './support/wire.js';
+import { z } from 'zod';
+import { serve, testApp } from './support/apps.js';
+import { YES } from './support/clients.js';
+import { FORMS, modern } from './support/wire.js';
 
 class Till {
   readonly password = 'hunter2';
@@ -123,4 +126,53 @@ test('one row whose URI cannot be read back is logged, and takes no other out of
   const { result } = await modern(url, 'resources/list');
   expect(result.resources.map(({ uri }: any) => uri)).toEqual(['files://docs/a', 'files://docs/d']);
   expect(log.at(-1)).toMatchObject({ level: 'error', count: 2, example: 'files://docs/100%' });
+});
+
+test.each([
+  ['z.any', z.object({ order: z.any() })],
+  ['loose', z.looseObject({})],
+  ['record', z.object({ order: z.record(z.string(), z.number()) })],
+  ['zod', z.object({ order: z.object({ total: z.number() }) })],
+  ['JSON Schema', jsonSchema<any>({ type: 'object', properties: { order: {} } })],
+])(
+  'a method that changes its %s arguments can still be answered, and is judged by what was sent',
+  async (_name, input) => {
+    const judged: unknown[] = [];
+    class Orders {
+      @Tool({ input, authorize: ({ args }) => judged.push(args.order.total) > 0 })
+      async place({ order }: any, ctx: Context) {
+        order.total += 1;
+        return (await ctx.confirm('Place it?')) && order;
+      }
+    }
+    const { url } = await serve({ services: [new Orders()] });
+    const params = { name: 'place', arguments: { order: { total: 1 } } };
+    const { requestState, inputRequests } = (await modern(url, 'tools/call', params, { capabilities: FORMS })).result;
+    const inputResponses = { [Object.keys(inputRequests)[0]!]: YES };
+    const reply = await modern(url, 'tools/call', { ...params, requestState, inputResponses }, { capabilities: FORMS });
+    expect(reply.error ?? reply.result.structuredContent).toEqual({ total: 2 });
+    expect(judged).toEqual([1, 1]);
+  },
+);
+
+test('what a method starts with ctx and does not await cannot end the process', async () => {
+  class Hasty {
+    @Tool()
+    go(_args: unknown, ctx: Context) {
+      // This client cannot be asked, and a Map is no JSON.
+      void ctx.confirm('Sure?');
+      void ctx.ask('Why?', z.object({ reason: z.string() }));
+      void ctx.roots();
+      void ctx.artifact(new Map());
+      return 'Gone';
+    }
+  }
+  const { url, log } = await serve({ services: [new Hasty()] });
+  expect((await call(url, 'go')).content[0].text).toBe('Gone');
+  expect(log.at(-1)).toMatchObject({ level: 'warn', err: { message: expect.stringContaining('Map') } });
+});
+
+test("a misspelt option of perCall fails in createApp, or its service's work would never be committed", () => {
+  const services = [perCall(Till, { create: () => new Till(), despose: () => {} } as never)];
+  expect(() => testApp({ services })).toThrow('There is no option `despose`');
 });

@@ -37,12 +37,14 @@ export class Streams {
   ) {}
 
   /** Takes a place, or refuses. Returns the function that gives it back. */
-  admit({ caller }: AgentCall): () => void {
+  admit(call: AgentCall): () => void {
+    const { caller } = call;
     const { maxSubscriptions, maxSubscriptionsPerCaller } = this.host.limits;
     const key = limitKey(caller);
     const own = this.#byCaller.get(key) ?? 0;
     if (this.#open >= maxSubscriptions || own >= maxSubscriptionsPerCaller) {
-      throw new Refusal('overloaded', 'Too many streams are open. Close some, and try again.');
+      const refusal = new Refusal('overloaded', 'Too many streams are open. Close some, and try again.');
+      throw this.host.pipeline.refuse(refusal, 'stream', call.exchange());
     }
     this.#open++;
     this.#byCaller.set(key, own + 1);

@@ -27,6 +27,8 @@ function describeError(error: unknown, depth = 0): unknown {
 
 async function openPino(name: string, level: string): Promise<Logger> {
   const { pino } = await import('pino');
+  // Whoever reads the log may go away, and the app must not go with it.
+  if (process.stderr.listenerCount('error') === 0) process.stderr.on('error', () => {});
   const redact = SECRET_FIELDS.flatMap((field) => [field, `*.${field}`]);
   const formatters = { level: (label: string): object => ({ level: label }) };
   const logger = pino(

@@ -24,6 +24,27 @@ function withoutErrors(data: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(Object.entries(data).filter(([, value]) => !(value instanceof Error)));
 }
 
+/** A client can make these fail, so one that a method does not await must not be left to end the process. */
+function heeded<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
+}
+
+async function detach(call: Call): Promise<boolean> {
+  if (!call.exchange.takesTasks || call.handler.kind !== 'tool') return false;
+  await (await runOf(call)).detach();
+  call.allowTime(true);
+  return true;
+}
+
+async function sendChunk(call: Call, value: unknown, options: Parameters<Context['artifact']>[1]): Promise<void> {
+  const { handler } = call;
+  const name = options?.name ?? handler.skill?.artifact ?? handler.name;
+  const chunk = { ...toParts(handler, value), name, last: options?.last === true };
+  if (call.options.as === 'streamed') await (await runOf(call)).append(chunk);
+  else (call.chunks ??= []).push(chunk);
+}
+
 /** Everything is a getter, so that a call pays only for what it uses and functions can be destructured. */
 export class CallContext implements Context {
   readonly #call: Call;
@@ -67,7 +88,7 @@ export class CallContext implements Context {
 
   get runId(): string {
     // A failure comes back at the first wait.
-    runOf(this.#call).catch(() => {});
+    void heeded(runOf(this.#call));
     return this.#call.runId;
   }
 
@@ -94,38 +115,39 @@ export class CallContext implements Context {
   }
 
   get confirm(): Context['confirm'] {
-    return (message) => confirm(this.#call, message);
+    return (message) => heeded(confirm(this.#call, message));
   }
 
   get ask(): Context['ask'] {
-    return (message, schema, options) => askForm(this.#call, message, schema, options);
+    return (message, schema, options) => heeded(askForm(this.#call, message, schema, options));
   }
 
   get visit(): Context['visit'] {
-    return (url, message, options) => visit(this.#call, url, message, options);
+    return (url, message, options) => heeded(visit(this.#call, url, message, options));
   }
 
   get request(): Context['request'] {
     return (request, options) => {
       const kind =
         request.method !== 'elicitation/create' ? 'other' : request.params?.mode === 'url' ? 'visit' : 'form';
-      return put(this.#call, { kind, request }, options?.key);
+      return heeded(put(this.#call, { kind, request }, options?.key));
     };
   }
 
   get sample(): Context['sample'] {
-    return async (params, options) => {
+    return (params, options) => {
       const request = { method: 'sampling/createMessage', params: toJson(params) as JsonObject } as const;
-      return (await this.request(request, options)) as CreateMessageResult;
+      return this.request(request, options) as Promise<CreateMessageResult>;
     };
   }
 
   get roots(): Context['roots'] {
-    return async (options) => (await this.request({ method: 'roots/list', params: {} }, options)).roots as Root[];
+    return (options) =>
+      heeded(this.request({ method: 'roots/list', params: {} }, options).then(({ roots }) => roots as Root[]));
   }
 
   get waitFor(): Context['waitFor'] {
-    return (name, schema, options) => waitFor(this.#call, name, schema, options?.timeout);
+    return (name, schema, options) => heeded(waitFor(this.#call, name, schema, options?.timeout));
   }
 
   get step(): Context['step'] {
@@ -141,23 +163,17 @@ export class CallContext implements Context {
   }
 
   get detach(): Context['detach'] {
-    return async () => {
-      const call = this.#call;
-      if (!call.exchange.takesTasks || call.handler.kind !== 'tool') return false;
-      await (await runOf(call)).detach();
-      call.allowTime(true);
-      return true;
-    };
+    return () => heeded(detach(this.#call));
   }
 
   get artifact(): Context['artifact'] {
-    return async (value, options) => {
+    return (value, options) => {
       const call = this.#call;
-      const { handler } = call;
-      const name = options?.name ?? handler.skill?.artifact ?? handler.name;
-      const chunk = { ...toParts(handler, value), name, last: options?.last === true };
-      if (call.options.as === 'streamed') await (await runOf(call)).append(chunk);
-      else (call.chunks ??= []).push(chunk);
+      const sending = sendChunk(call, value, options);
+      sending.catch((err: unknown) => {
+        if (!call.abortReason) call.host.logger.warn({ ...call.logFields, err }, 'An artifact was not sent');
+      });
+      return sending;
     };
   }
 }

@@ -1,4 +1,4 @@
-import type { Json, MaybePromise } from '../json.js';
+import type { Json, JsonObject, MaybePromise } from '../json.js';
 import type { Adapter, Verdict } from './adapter.js';
 import { conversionFor, revivalFor } from './conversions.js';
 import { describe } from './describe.js';
@@ -38,6 +38,10 @@ function cached<T>(cache: WeakMap<Schema, T>, schema: Schema, compile: (adapter:
   return codec;
 }
 
+function takesAnything(node: JsonObject): boolean {
+  return !['type', 'anyOf', 'oneOf', 'allOf', '$ref', 'enum', 'const'].some((keyword) => keyword in node);
+}
+
 function inputCodec(adapter: Adapter, fromText: boolean, isArguments = true): InputCodec {
   const filled = (json: unknown): unknown => (isArguments ? (json ?? {}) : json);
   const described = describe(adapter, 'input', 'input');
@@ -47,13 +51,19 @@ function inputCodec(adapter: Adapter, fromText: boolean, isArguments = true): In
     drops: (form) => !adapter.strips && !form.closed,
   });
   const published = withoutMarks(described);
+  // A run is stored, found again and authorized by the arguments as they were sent, so a method must not get those.
+  let passesThrough: boolean | undefined;
+  const unshared = (json: unknown): unknown => {
+    passesThrough ??= !adapter.strips || someNode(described, takesAnything);
+    return passesThrough ? structuredClone(json) : json;
+  };
   return {
     jsonSchema: isArguments ? withObjectRoot(published, adapter.authored === true) : published,
     exactSchema: published,
     parse(json: unknown): MaybePromise<Checked<unknown>> {
       const problems: Problem[] = [];
       try {
-        const verdict = adapter.validate(read(filled(json), problems, 0), 'input');
+        const verdict = adapter.validate(read(unshared(filled(json)), problems, 0), 'input');
         return verdict instanceof Promise
           ? verdict.then((late) => checked(late, problems))
           : checked(verdict, problems);
