@@ -10,8 +10,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 export function isDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (limit === 0) return true;
-  for (const child of Array.isArray(value) ? value : Object.values(value)) {
-    if (isDeeperThan(child, limit - 1)) return true;
-  }
+  if (Array.isArray(value)) return value.some((child) => isDeeperThan(child, limit - 1));
+  for (const key in value) if (isDeeperThan(value[key as never], limit - 1)) return true;
   return false;
 }

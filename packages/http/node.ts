@@ -5,6 +5,9 @@ import getRawBody from 'raw-body';
 import { checkDepth, cutShort, parseJson, readBody, refuseEncoded, SMALL_BODY_BYTES, tooLarge } from './body.js';
 import type { BodyLimits, HttpRequest, HttpResponse } from './types.js';
 
+/** Node copies a text body to join it to the headers, and measures it again. Past this length, bytes cost less. */
+const LONGEST_TEXT = 8 * 1024;
+
 /** What Express adds to a request. */
 type HostedMessage = IncomingMessage & { baseUrl?: string; body?: unknown };
 
@@ -82,6 +85,7 @@ export function sendResponse(res: ServerResponse, { status, headers, body }: Htt
     pipeline(body, res, () => {});
     return;
   }
-  if (body !== undefined) headers['content-length'] = String(Buffer.byteLength(body));
-  res.writeHead(status, headers).end(body);
+  const content = body !== undefined && body.length > LONGEST_TEXT ? Buffer.from(body) : body;
+  if (content !== undefined) headers['content-length'] = String(Buffer.byteLength(content));
+  res.writeHead(status, headers).end(content);
 }

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { parseJson, readBody, refuseEncoded, tooLarge } from './body.js';
+import { cutShort, parseJson, readBody, refuseEncoded, SMALL_BODY_BYTES, tooLarge } from './body.js';
 import type { BodyLimits, HttpRequest, HttpResponse } from './types.js';
 
 export class WebRequest implements HttpRequest {
@@ -29,8 +29,15 @@ export class WebRequest implements HttpRequest {
   }
 
   async json(limits: BodyLimits): Promise<unknown> {
-    if (Number(this.header('content-length')) > limits.maxBodyBytes) throw tooLarge(limits);
+    const length = Number(this.header('content-length') ?? NaN);
+    if (length > limits.maxBodyBytes) throw tooLarge(limits);
     refuseEncoded(this.header('content-encoding'));
+    // The host holds a body to its declared length, and makes a stream, which is dear, only if it is asked for one.
+    if (length <= SMALL_BODY_BYTES && this.header('transfer-encoding') === undefined) {
+      const bytes = await this.request.arrayBuffer().catch(() => Promise.reject(cutShort()));
+      if (bytes.byteLength > limits.maxBodyBytes) throw tooLarge(limits);
+      return parseJson(new Uint8Array(bytes), limits);
+    }
     return parseJson(await readBody((this.request.body ?? []) as AsyncIterable<Uint8Array>, limits), limits);
   }
 

@@ -6,13 +6,29 @@ import { cancelledId, isRequest, readInbound } from './inbound.js';
 import { takeResponse } from './legacy-asks.js';
 import { LinkSession } from './link-session.js';
 import { ASSUMED_VERSION } from './protocol.js';
-import { clientInfo, McpRequest, modernClient, type Sender } from './request.js';
+import { clientInfo, McpRequest, modernClient, type Channel, type Sender } from './request.js';
 import type { McpService } from './service.js';
 
 /** A two-way link to one client. */
 export interface Wire {
   send(message: JSONRPCMessage | JSONRPCResponse[], relatedRequestId?: RequestId): void;
   readonly congested: boolean;
+}
+
+/** A class, because V8 keeps an object literal with a getter, and all it holds, until a full collection. */
+class RelatedChannel implements Channel {
+  constructor(
+    private readonly wire: Wire,
+    private readonly requestId: RequestId,
+  ) {}
+
+  get congested(): boolean {
+    return this.wire.congested;
+  }
+
+  send(message: JSONRPCMessage): void {
+    this.wire.send(message, this.requestId);
+  }
 }
 
 /** One client on stdio or on an SDK transport. */
@@ -66,17 +82,8 @@ export class Connection {
   }
 
   async #respond(message: JSONRPCRequest, modern: boolean): Promise<JSONRPCResponse | undefined> {
-    const { wire } = this;
-    const request = new McpRequest(
-      message,
-      modern ? { caller: this.caller, client: modernClient(message), modern } : this.#legacySender,
-      {
-        send: (related) => wire.send(related, message.id),
-        get congested() {
-          return wire.congested;
-        },
-      },
-    );
+    const sender = modern ? { caller: this.caller, client: modernClient(message), modern } : this.#legacySender;
+    const request = new McpRequest(message, sender, new RelatedChannel(this.wire, message.id));
     this.#requests.set(message.id, request.hangup);
     const responding = this.service.respond(request);
     if (message.method === 'initialize')

@@ -7,6 +7,7 @@ import type {
   SpecTypes,
 } from '@modelcontextprotocol/server';
 import { Refusal } from '../core/errors.js';
+import { predicateOf } from '../core/schema/index.js';
 
 export const MODERN_VERSION = '2026-07-28';
 /** Newest first. */
@@ -39,10 +40,18 @@ export function errorResponse(
   return { jsonrpc: '2.0', id: id ?? (null as never), error: { code, message, ...(data !== undefined && { data }) } };
 }
 
+const predicates: { [Name in SpecTypeName]?: (value: unknown) => boolean } = {};
+
+/** Whether a value fits the SDK's schema of that name, which is compiled at its first use. */
+export function fits<Name extends SpecTypeName>(name: Name, value: unknown): value is SpecTypes[Name] {
+  return (predicates[name] ??= predicateOf(specTypeSchemas[name]))(value);
+}
+
 /** Checks a value against the SDK's schema of that name, and returns it as it came. */
 export function checked<Name extends SpecTypeName>(name: Name, value: unknown, what = 'params'): SpecTypes[Name] {
-  const [issue] = specTypeSchemas[name]['~standard'].validate(value ?? {}).issues ?? [];
-  if (!issue) return (value ?? {}) as SpecTypes[Name];
+  const given = value ?? {};
+  if (fits(name, given)) return given;
+  const issue = specTypeSchemas[name]['~standard'].validate(given).issues![0]!;
   const path = (issue.path ?? []).map((part) => String(typeof part === 'object' ? part.key : part));
   throw new Refusal('invalid_arguments', `Invalid ${[what, ...path].join('.')}: ${issue.message}`);
 }

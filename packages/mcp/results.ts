@@ -6,6 +6,7 @@ import type { Outcome, Output } from '../core/outcome.js';
 import { errorData } from './errors.js';
 import { ERROR_META } from './protocol.js';
 import type { Sender } from './request.js';
+import { dataText } from './serialize.js';
 
 /** Refusals of the request itself. Any other failure of a tool is a result, which the model gets to read. */
 const PROTOCOL_FAILURES: readonly string[] = [
@@ -26,7 +27,7 @@ function forVersion(block: ContentBlock, version: string): ContentBlock {
 
 function blocksOf({ data, content = [] }: Pick<Output, 'data' | 'content'>): readonly ContentBlock[] {
   if (data === undefined) return content;
-  return [{ type: 'text', text: typeof data === 'string' ? data : JSON.stringify(data) }, ...content];
+  return [{ type: 'text', text: typeof data === 'string' ? data : dataText(data) }, ...content];
 }
 
 function structuredOf(data: unknown, schemaRoot: unknown, modern: boolean): unknown {

@@ -42,9 +42,9 @@ export class McpService {
       }
       const own = OWN_METHODS[era].get(method);
       if (own) return { jsonrpc: '2.0', id, result: await own(this.host, request, this.subscriptions) };
-      const response = await (this.#servers[era] ??= new SdkServer(this.host, (each) => this.#serve(each))).respond(
-        request,
-      );
+      const response = await (this.#servers[era] ??= new SdkServer(this.host, era, (each) =>
+        this.#serve(each),
+      )).respond(request);
       if (request.pendingLogs) await request.pendingLogs;
       return response;
     } catch (error) {

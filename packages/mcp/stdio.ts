@@ -37,6 +37,11 @@ export function serveParent(service: McpService, caller: Caller, ended: () => vo
   const wire: Wire = {
     send: (message) => {
       if (broken) return;
+      // The answers of one turn of the event loop leave in one system call.
+      if (!stdout.writableCorked) {
+        stdout.cork();
+        process.nextTick(() => stdout.uncork());
+      }
       write(`${Array.isArray(message) ? JSON.stringify(message) : serialize(message)}\n`);
       // A client that does not read its answers gets to send no more requests.
       if (wire.congested) stdin.pause();

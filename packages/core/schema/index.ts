@@ -6,3 +6,4 @@ export { schemaFromParameter } from './parameter.js';
 export { portabilityProblems, type PortabilityProblem } from './portability.js';
 export { toJson, type AsJson } from './to-json.js';
 export * from './types.js';
+export { predicateOf } from './libraries/zod4.js';

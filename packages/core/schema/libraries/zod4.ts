@@ -1,4 +1,4 @@
-import type { StandardJSONSchemaV1 } from '@standard-schema/spec';
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import * as zod from 'zod/v4/core';
 import type { JsonObject, MaybePromise } from '../../json.js';
 import { BIGINT, DATE, NATIVE, NOT_JSON, UNTOUCHED, type Adapter, type Side, type Verdict } from '../adapter.js';
@@ -17,6 +17,8 @@ const NOT_JSON_TYPES: Record<string, string> = {
   file: 'File',
   nan: 'NaN',
 };
+
+const ENGLISH = zod.locales.en().localeError;
 
 type Validate = (value: unknown) => MaybePromise<Verdict>;
 
@@ -73,11 +75,23 @@ function yieldsJson(node: JsonObject): boolean {
   return node.additionalProperties === false && entriesOf(node.properties).length === listOf(node.required).length;
 }
 
+/** Only its own copy of zod can compile a schema. */
+function compiled(schema: zod.$ZodType): zod.$ZodType {
+  return schema._zod.version === zod.version ? zod.compile(schema) : schema;
+}
+
+/** The quickest yes or no for a synchronous schema. */
+export function predicateOf(schema: StandardSchemaV1): (value: unknown) => boolean {
+  const runner = schema instanceof zod.$ZodType ? compiled(schema) : undefined;
+  if (runner && runner !== schema) return (value) => zod.validate(runner, value);
+  return (value) => !(schema['~standard'].validate(value) as StandardSchemaV1.Result<unknown>).issues;
+}
+
 function validatorOf(schema: zod.$ZodType): Validate {
   // `~standard.validate` tries a schema synchronously and starts again if it meets a promise, which runs the
   // author's code twice. One run that allows promises, and returns none unless it meets one, does not.
   const async = hasCallbacks(schema, new Set());
-  const runner = async || schema._zod.version !== zod.version ? schema : zod.compile(schema);
+  const runner = async ? schema : compiled(schema);
   return (value): MaybePromise<Verdict> => {
     const payload = runner._zod.run({ value, issues: [] }, { async });
     return payload instanceof Promise ? payload.then(resultOf) : resultOf(payload);
@@ -86,7 +100,7 @@ function validatorOf(schema: zod.$ZodType): Validate {
 
 function resultOf({ value, issues }: zod.ParsePayload): Verdict {
   if (issues.length === 0) return { value };
-  const config = { localeError: zod.locales.en().localeError, ...zod.config() };
+  const config = { localeError: ENGLISH, ...zod.config() };
   const finalized = issues.map((issue) => zod.util.finalizeIssue(issue, undefined, config));
   return { issues: closestIssues(finalized, (issue) => (issue.code === 'invalid_union' ? issue.errors : [])) };
 }
