@@ -156,7 +156,7 @@ describe.runIf(hasChromium())('the console of the billing server', () => {
     expect(JSON.parse(await page.locator('main pre').innerText())).toMatchObject({ name: 'billing-mcp' });
     await go('Cards', 'extended card');
     const skills = async () => JSON.parse(await page.locator('main pre').innerText()).skills.map(({ id }: any) => id);
-    expect(await skills()).toEqual(['refund-processing', 'invoice-lookup']);
+    expect((await skills()).sort()).toEqual(['invoice-lookup', 'refund-processing']);
     await page.getByLabel('billing:write').uncheck();
     await expect.poll(skills).toEqual(['invoice-lookup']);
   });
