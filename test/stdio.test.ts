@@ -32,6 +32,18 @@ test('a second app.stdio() is refused, so that no call runs twice', async () => 
   expect(stderr()).toContain('already serves stdio');
 });
 
+test('goes on when the client stops reading stderr', async () => {
+  const { child, replies, exited } = start();
+  child.stderr.destroy();
+  for (const count of [1, 2, 3]) {
+    child.stdin.write(`${call('chatty')}\n`);
+    await expect.poll(() => replies.length >= count || child.exitCode !== null).toBe(true);
+  }
+  child.stdin.end();
+  expect(await exited).toEqual([0, null]);
+  expect(replies).toHaveLength(3);
+});
+
 test('ends cleanly when stdout breaks', async () => {
   const { child, stderr, exited } = start();
   child.stdout.destroy();

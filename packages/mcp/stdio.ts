@@ -21,6 +21,8 @@ export function reserveStdout(): Write {
   if (!stdout[REAL_WRITE]) {
     stdout[REAL_WRITE] = stdout.write.bind(stdout);
     stdout.write = process.stderr.write.bind(process.stderr);
+    // A client need not read stderr.
+    process.stderr.on('error', () => {});
   }
   return stdout[REAL_WRITE];
 }
