@@ -283,3 +283,33 @@ test("a manager's servers come and go, appear on the card, and end with the app"
   await app.close();
   expect(log.pids().map(isRunning)).toEqual([false]);
 });
+
+test('a template is no way round a resource that is left out or has guards of its own', async () => {
+  class Notes {
+    @Resource('notes://payroll', { name: 'payroll' }) payroll() {
+      return 'payroll';
+    }
+    @Resource('notes://board', { name: 'board' }) board() {
+      return 'board';
+    }
+    @Resource('notes://private/{id}', { name: 'private' }) personal() {
+      return 'private';
+    }
+    @Resource('notes://{+path}', { name: 'any' }) any() {
+      return 'public';
+    }
+  }
+  const mounted = mount(await connect({ app: appOf([new Notes()]) }), {
+    resources: ({ name }) => (name === 'board' ? { scopes: ['board'] } : name === 'any'),
+  });
+  const app = appOf([mounted]);
+  const [guest, member] = [await connect({ app }), await connect({ app, as: { id: 'a', scopes: ['board'] } })];
+  const read = (caller: typeof guest, path: string) =>
+    caller.readResource(`notes://${path}`).then(
+      ({ contents }) => (contents[0] as { text: string }).text,
+      () => 'refused',
+    );
+  const closed = ['payroll', '%70ayroll', 'private/1', 'board', '%62oard'];
+  expect(await Promise.all(closed.map((path) => read(guest, path)))).toEqual(closed.map(() => 'refused'));
+  expect([await read(guest, 'lunch/today'), await read(member, 'board')]).toEqual(['public', 'board']);
+});

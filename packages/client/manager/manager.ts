@@ -222,7 +222,8 @@ export class McpServerManager {
     } catch (error) {
       throw new Error(`The server ${JSON.stringify(name)}: ${messageOf(error)}`, { cause: error });
     }
-    this.#unsaved.push(...edits);
+    if (this.#file) this.#unsaved.push(...edits);
+    else this.#saved = withEdits(this.#saved, edits);
     this.#reconcile();
   }
 

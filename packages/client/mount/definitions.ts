@@ -1,12 +1,13 @@
 import type { Prompt, Resource, ResourceTemplateType, Tool } from '@modelcontextprotocol/client';
 import { viewOf, withView } from '../../core/catalog/views.js';
+import { Refusal } from '../../core/errors.js';
 import type { Unchecked } from '../../core/hooks.js';
 import type { CompletionRequest, RunOptions } from '../../core/options.js';
 import { opaqueSchema } from '../../core/schema/index.js';
 import type { Definition } from '../../core/source.js';
-import { parseTemplate, TemplateError } from '../../core/uri/index.js';
-import type { UriTemplate } from '../../core/uri/index.js';
 import { forward, relayed } from './forward.js';
+import { parsed, uriOf } from './shadows.js';
+import type { IsShadowed } from './shadows.js';
 import type { Upstream } from './upstream.js';
 import type { Watches } from './watches.js';
 
@@ -74,16 +75,22 @@ export function resourceDefinitions(
   item: Resource | ResourceTemplateType,
   own: ItemOptions,
   watches: Watches,
+  isShadowed: IsShadowed,
 ): Definition[] {
-  const theirs = 'uri' in item ? item.uri : item.uriTemplate;
+  const theirs = uriOf(item);
   const uri = upstream.uri(theirs);
   const template = 'uri' in item ? undefined : parsed(theirs);
   // Built from the checked variables, so that what is read is what the guards saw.
   const theirsFor = (variables: Unchecked): string => template?.expand(variables) ?? theirs;
-  const watch: Definition['watch'] = (variables) => watches.add(upstream.server, theirsFor(variables));
+  const watch: Definition['watch'] = (variables) => {
+    const wanted = theirsFor(variables);
+    return isShadowed(item, wanted) ? () => {} : watches.add(upstream.server, wanted);
+  };
   const invoke: Definition['invoke'] = async (_source, variables, ctx) => {
     const wanted = theirsFor(variables);
-    const result = await forward(ctx, (call) => upstream.toolset.readResource(wanted, call), upstream.uri(wanted));
+    const published = upstream.uri(wanted);
+    if (isShadowed(item, wanted)) throw new Refusal('not_found', `Unknown resource: ${published}`, { uri: published });
+    const result = await forward(ctx, (call) => upstream.toolset.readResource(wanted, call), published);
     return relayed(
       { contents: result.contents.map((part) => ({ ...part, uri: upstream.uri(part.uri) })) },
       result._meta,
@@ -108,14 +115,4 @@ function completions(upstream: Upstream, ours: Reference, theirs: Reference, nam
     invoke: async (_source, typed: CompletionRequest, ctx) =>
       (await forward(ctx, (call) => upstream.toolset.complete({ ...theirs, ...typed, argument }, call))).values,
   }));
-}
-
-/** The app reports a template that it cannot take, and leaves it out. */
-function parsed(template: string): UriTemplate | undefined {
-  try {
-    return parseTemplate(template);
-  } catch (error) {
-    if (error instanceof TemplateError) return undefined;
-    throw error;
-  }
 }

@@ -7,6 +7,7 @@ import { McpServerManager } from '../manager/manager.js';
 import { McpToolset } from '../mcp/toolset.js';
 import { promptDefinitions, resourceDefinitions, toolDefinitions } from './definitions.js';
 import type { ItemOptions } from './definitions.js';
+import { shadowsOf } from './shadows.js';
 import { Upstream } from './upstream.js';
 import { Watches } from './watches.js';
 
@@ -111,30 +112,35 @@ class Mount extends HandlerSource {
     const { tools, resources, prompts, prefix = '', uriPrefix = prefix } = this.own;
     const upstream = new Upstream(toolset, server, uriPrefix);
     const { offer } = upstream;
+    const items = [...upstream.resources, ...offer.templates];
+    const chosen = select(upstream, items, resources);
+    // Names pick a template with all that it covers. A function has seen each item and said no to these.
+    const leftOut = typeof resources === 'function' ? items.filter((item) => !chosen.has(item)) : [];
+    const isShadowed = shadowsOf(items, new Set(leftOut));
     const definitions = [
-      ...publish(upstream, offer.tools, tools, toolDefinitions),
-      ...publish(upstream, [...upstream.resources, ...offer.templates], resources, (...item) =>
-        resourceDefinitions(...item, this.#watches),
-      ),
-      ...publish(upstream, offer.prompts, prompts, promptDefinitions),
+      ...[...select(upstream, offer.tools, tools)].flatMap((tool) => toolDefinitions(upstream, ...tool)),
+      ...[...chosen].flatMap((resource) => resourceDefinitions(upstream, ...resource, this.#watches, isShadowed)),
+      ...[...select(upstream, offer.prompts, prompts)].flatMap((prompt) => promptDefinitions(upstream, ...prompt)),
     ];
     return { upstream, definitions };
   }
 }
 
-function publish<Item extends { name: string }>(
+/** The items to publish, each with its own options. */
+function select<Item extends { name: string }>(
   upstream: Upstream,
   items: readonly Item[],
   selection: Selection<Item> = true,
-  define: (upstream: Upstream, item: Item, own: ItemOptions) => Definition[],
-): Definition[] {
-  return items.flatMap((item) => {
+): Map<Item, ItemOptions> {
+  const chosen = new Map<Item, ItemOptions>();
+  for (const item of items) {
     let verdict: unknown = selection;
     if (typeof selection === 'function') verdict = selection(item, upstream.server);
     else if (Array.isArray(selection)) verdict = selection.includes(item.name);
     else if (typeof selection !== 'boolean') throw new TypeError('Select with true, false, names or a function');
     if (verdict instanceof Promise) throw new TypeError('A function that selects what to mount cannot be async');
-    if (verdict === true) return define(upstream, item, {});
-    return isRecord(verdict) ? define(upstream, item, verdict) : [];
-  });
+    if (verdict === true) chosen.set(item, {});
+    else if (isRecord(verdict)) chosen.set(item, verdict);
+  }
+  return chosen;
 }
