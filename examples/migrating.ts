@@ -35,11 +35,12 @@ function registerTheRest(server: McpServer): void {
 
 export function halfMoved(): { app: App; handler: McpHttpHandler } {
   const app = createApp({ name: 'billing', version: '1.0.0', description: 'Invoices', services: [new Billing()] });
-  const handler = createMcpHandler(async () => {
+  const handler = createMcpHandler(async (): Promise<McpServer> => {
     const server = new McpServer({ name: 'billing', version: '1.0.0' });
     registerTheRest(server);
     await app.attach(server, {
       principal: ({ extra, scopes }) => (typeof extra?.sub === 'string' ? { id: extra.sub, scopes } : undefined),
+      notify: handler.notify,
     });
     return server;
   });

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { Client } from '@modelcontextprotocol/client';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { Server as ServerV1 } from '@modelcontextprotocol/sdk/server/index.js';
 import { McpServer as McpServerV1 } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { WebStandardStreamableHTTPServerTransport as HttpV1 } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { Completion, Prompt, Resource, Tool, type App, type AttachOptions, type Context } from 'placard';
+import { McpToolset } from 'placard/client';
 import { createMcpHandler, InMemoryTransport, McpServer, ResourceTemplate } from 'placard/sdk';
 import { WebStandardStreamableHTTPServerTransport as HttpV2 } from 'placard/sdk';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -235,6 +237,54 @@ test("a `principal` that throws refuses the app's calls and leaves the server's 
   await expect(call('refund')).rejects.toThrow(/^(?!.*hunter2)/);
   expect(billing.refunds).toBe(0);
   expect(await call('old')).toMatchObject(said('old'));
+});
+
+describe('a 2026 listener', () => {
+  class Files {
+    @Resource('files://open') open() {
+      return 'open';
+    }
+    @Resource('files://payroll', { scopes: ['hr'] }) payroll() {
+      return 'payroll';
+    }
+  }
+  async function serverFor(app: App, options: AttachOptions) {
+    const capabilities = { resources: { subscribe: true }, tools: { listChanged: true } };
+    const server = new McpServer({ name: 'existing', version: '1.0.0' }, { capabilities });
+    await app.attach(server, options);
+    return server;
+  }
+  async function overHttp(app: App, givesNotify = true) {
+    const handler = createMcpHandler((): Promise<McpServer> =>
+      serverFor(app, { principal, ...(givesNotify && { notify: handler.notify }) }),
+    );
+    return McpToolset.connect({ url: (await fetchServer((request) => handler.fetch(request))).url, era: '2026' });
+  }
+  function overStdio(app: App) {
+    const connect = async (transport: any) => void serveStdio(() => serverFor(app, {}), { transport });
+    return McpToolset.connect({ app: { connect } as never, era: '2026' });
+  }
+
+  test.each([overHttp, overStdio])('hears of changes, but not of a guarded resource (%#)', async (reach) => {
+    const { app } = testApp({ services: [new Files()] });
+    const client = await reach(app);
+    onTestFinished(() => client.close());
+    const heard: string[] = [];
+    const uris = ['files://payroll', 'files://open'];
+    for (const uri of uris) await client.subscribe(uri, (updated) => void heard.push(updated));
+    for (const uri of uris) await app.notify.resourceUpdated(uri);
+    app.add(new Billing());
+    await expect.poll(() => names([...client.offer.tools])).toContain('quote');
+    expect(heard).toEqual(['files://open']);
+  });
+
+  test('that cannot be reached is warned of once', async () => {
+    const { app, log } = testApp({ services: [new Files()] });
+    await (await overHttp(app, false)).close();
+    await app.notify.toolsChanged();
+    await app.notify.toolsChanged();
+    expect(log.filter(({ message }) => message.includes('`notify`'))).toHaveLength(1);
+  });
 });
 
 test('no cache may share a merged list', async () => {

@@ -1,4 +1,4 @@
-import type { AuthInfo } from '@modelcontextprotocol/server';
+import type { AuthInfo, ServerNotifier } from '@modelcontextprotocol/server';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { GrpcOptions } from '../a2a/options.js';
 import { localCaller, type Caller, type PrincipalInit } from '../core/caller.js';
@@ -44,6 +44,8 @@ export interface AttachOptions {
   name?: string;
   /** Who is calling. A function is asked at each request that has `authInfo`. Any other caller has no scopes. */
   principal?: PrincipalInit | ((authInfo: AuthInfo) => MaybePromise<PrincipalInit | undefined>);
+  /** The `notify` of the SDK's `createMcpHandler`, which is the only way to its 2026 listeners. */
+  notify?: ServerNotifier;
 }
 
 export interface CloseOptions {
@@ -174,7 +176,7 @@ export class App {
    * @example
    * await app.attach(server, { principal: ({ extra, scopes }) => ({ id: extra?.sub as string, scopes }) });
    */
-  async attach(server: AttachableServer, { name = 'attached', principal }: AttachOptions = {}): Promise<void> {
+  async attach(server: AttachableServer, { name = 'attached', principal, notify }: AttachOptions = {}): Promise<void> {
     const { attach } = await this.#attacher.get();
     const fixed = localCaller(name, typeof principal === 'function' ? undefined : principal);
     await this.#open();
@@ -184,7 +186,7 @@ export class App {
       const { expiresAt } = authInfo;
       return { ...localCaller(name, await principal(authInfo)), expiresAt: expiresAt && expiresAt * 1000 };
     };
-    attach(server, { service: this.mcp, transport: name, callerOf });
+    attach(server, { service: this.mcp, transport: name, notify, callerOf });
   }
 
   /** The public cards, by the path at which each is served. `baseUrl` stands in where `publicUrl` is unset. */

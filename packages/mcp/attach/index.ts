@@ -1,6 +1,7 @@
 import type { ServerCapabilities, Transport } from '@modelcontextprotocol/server';
 import type { Catalog } from '../../core/catalog/catalog.js';
 import { assertNoClash } from './clashes.js';
+import { listenersOf } from './listeners.js';
 import { SharedLink } from './shared-link.js';
 import type { AttachableServer, Guest } from './types.js';
 
@@ -28,6 +29,7 @@ export function attach(host: AttachableServer, guest: Guest): void {
   const taken = hosts.get(service) ?? new WeakSet();
   if (taken.has(server)) throw new Error('The app is already attached to this server');
   hosts.set(service, taken.add(server));
+  if (guest.notify) listenersOf(guest).addHandler(guest, guest.notify);
 
   server.registerCapabilities(capabilitiesOf(service.host.catalog()) as never);
   const connect = server.connect.bind(server);

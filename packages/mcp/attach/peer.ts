@@ -3,9 +3,11 @@ import type { JSONRPCNotification, JSONRPCRequest, JSONRPCResponse, RequestId } 
 import type { SpecTypes } from '@modelcontextprotocol/server';
 import type { ClientInfo } from '../../core/context.js';
 import type { Wire } from '../connection.js';
+import { readInbound } from '../inbound.js';
 import { LinkSession } from '../link-session.js';
 import { ASSUMED_VERSION, LEGACY_VERSIONS } from '../protocol.js';
 import { clientInfo, modernClient, type Sender } from '../request.js';
+import { listenersOf } from './listeners.js';
 import type { Guest, MessageExtra } from './types.js';
 
 function headersOf({ request, requestInfo }: MessageExtra = {}): Sender['header'] {
@@ -19,16 +21,18 @@ export class Peer {
   #opening: { readonly id: RequestId; readonly params: SpecTypes['InitializeRequestParams'] } | undefined;
   /** Stays unset on a stateless server, where each request has a transport of its own. */
   #client: ClientInfo | undefined;
+  #isModern = false;
 
   constructor(
     private readonly guest: Guest,
-    wire: Wire,
+    private readonly wire: Wire,
   ) {
     this.#session = new LinkSession(guest.service, wire);
   }
 
   overhearClient(message: JSONRPCRequest | JSONRPCNotification, extra: MessageExtra | undefined): void {
     const { method, params } = message;
+    if (!this.#client && !this.#isModern && 'id' in message) this.#noteEra(message, extra);
     if (method === 'initialize' && 'id' in message && isSpecType.InitializeRequestParams(params))
       this.#opening = { id: message.id, params: params as SpecTypes['InitializeRequestParams'] };
     else if (method === 'logging/setLevel' && isSpecType.SetLevelRequestParams(params))
@@ -62,5 +66,14 @@ export class Peer {
 
   leave(): void {
     this.#session.close();
+    listenersOf(this.guest).removeLink(this.wire);
+  }
+
+  #noteEra(request: JSONRPCRequest, extra: MessageExtra | undefined): void {
+    const inbound = readInbound(request);
+    this.#isModern = !inbound.rejection && inbound.modern;
+    if (!this.#isModern) return;
+    if (!headersOf(extra)) listenersOf(this.guest).addLink(this.guest, this.wire);
+    else if (!this.guest.notify) listenersOf(this.guest).warnAtNextEvent(this.guest);
   }
 }

@@ -1,4 +1,4 @@
-import type { AuthInfo } from '@modelcontextprotocol/server';
+import type { AuthInfo, ServerNotifier } from '@modelcontextprotocol/server';
 import type { Caller } from '../../core/caller.js';
 import type { McpService } from '../service.js';
 
@@ -37,5 +37,6 @@ export interface Guest {
   readonly service: McpService;
   /** The name that `transports` knows the server by. */
   readonly transport: string;
+  readonly notify: ServerNotifier | undefined;
   callerOf(authInfo: AuthInfo | undefined): Promise<Caller>;
 }
