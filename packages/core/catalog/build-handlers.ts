@@ -83,6 +83,14 @@ export function baseOf(
   const family = (of: HandlerKind): HandlerKind => (of === 'skill' ? 'tool' : of);
   const inherited = (definition.overridden ?? []).filter((old: Declaration) => family(old.kind) === family(kind));
   const all: readonly RunOptions[] = [...inherited.map((old) => old.options), ...levels];
+  const resumable = levels.some((level) => level.resumable);
+  if (resumable && service.perCall?.dispose) {
+    site.complain(
+      'INVALID_OPTION',
+      '`resumable` cannot go with the `dispose` of `perCall`: a crash would undo the writes of a step that is not run again',
+      'Move the method to a service without `dispose`, and commit inside each `ctx.step`.',
+    );
+  }
   return {
     id,
     kind,
@@ -94,7 +102,7 @@ export function baseOf(
     listing: {},
     // An override keeps its parent's key, or a retry would run twice; it is resumable only if it says so itself.
     idempotencyKey: all.findLast((level) => level.idempotencyKey)?.idempotencyKey,
-    resumable: levels.some((level) => level.resumable),
+    resumable,
   };
 }
 
