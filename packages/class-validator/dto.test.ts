@@ -1,6 +1,9 @@
 import 'reflect-metadata';
 import { Exclude, Expose, Transform, Type } from 'class-transformer';
 import {
+  ArrayMaxSize,
+  ArrayUnique,
+  IsArray,
   IsDateString,
   IsEnum,
   IsIBAN,
@@ -176,4 +179,32 @@ test('a parameter whose type is no DTO is refused', () => {
   );
   expect(() => schemaFromParameter(Service.prototype, 'erased', 'tool')).toThrow('import type');
   expect(schemaFromParameter(Service.prototype, 'erased', 'skill')).toBeUndefined();
+});
+
+test('an instance in a field of no known class keeps to its own `@Exclude`', async () => {
+  class User {
+    id = 'a';
+    born = new Date(0);
+    @Exclude() password = 'secret';
+  }
+  class Team {
+    @Expose() owner!: unknown;
+    @IsArray() members!: unknown[];
+  }
+  const user = { id: 'a', born: '1970-01-01T00:00:00.000Z' };
+  const members = [{ user: new User() }, { toJSON: () => [new User()] }];
+  expect(await encode(Team, { owner: new User(), members })).toEqual({
+    value: { owner: user, members: [{ user }, [user]] },
+  });
+  expect((await encode(Team, { owner: new Map(), members: [] })).issues[0].field).toBe('owner');
+});
+
+test('a list that is too long is not searched for duplicates', async () => {
+  const identify = vi.fn((tag: unknown) => tag);
+  class Tags {
+    @ArrayUnique(identify) @ArrayMaxSize(2) tags!: string[];
+  }
+  expect(await fields(Tags, { tags: ['a', 'b', 'c'] })).toEqual(['tags']);
+  expect(identify).not.toHaveBeenCalled();
+  expect(await fields(Tags, { tags: ['a', 'a'] })).toEqual(['tags']);
 });

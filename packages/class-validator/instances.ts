@@ -3,6 +3,7 @@ import { isRecord, type Json, type JsonObject } from '../core/json.js';
 import { NATIVE, type Side } from '../core/schema/adapter.js';
 import { jsonTypeOf } from '../core/schema/shape.js';
 import { MAX_RESULT_DEPTH, NotJsonError } from '../core/schema/to-json.js';
+import { withoutExcluded } from './exclusions.js';
 import { fieldsOf, isComputed, type DtoClass, type Field, type Nested } from './model.js';
 
 export type Path = readonly (string | number)[];
@@ -61,6 +62,10 @@ export class Builder {
     if (value === undefined || (value === null && field.nullable)) return value;
     if (!field.array) return this.#item(field, value, path);
     if (!Array.isArray(value)) return this.#refuse(path, 'must be an array');
+    // class-validator goes on after a rule has failed, and its `@ArrayUnique` compares each item with every other.
+    const { uniqueItems, maxItems = Infinity } = field.array;
+    if (uniqueItems && value.length > (maxItems as number))
+      return this.#refuse(path, `must have at most ${maxItems as number} items`);
     return value.map((item, index) => this.#item(field, item, [...path, index]));
   }
 
@@ -106,7 +111,7 @@ export function toPlain(type: DtoClass, instance: Record<string, unknown>): Reco
     let value = instance[property];
     if (value === undefined) continue;
     for (const transform of transforms) value = transform({ value, key: property, obj: instance });
-    plain[name] = nested ? nestedToPlain(nested, value) : value;
+    plain[name] = nested ? nestedToPlain(nested, value) : withoutExcluded(value);
   }
   return plain;
 }
@@ -116,7 +121,7 @@ function nestedToPlain(nested: Nested, value: unknown): unknown {
   const choice =
     nested.types.find(({ type }) => isRecord(value) && value.constructor === type) ??
     nested.types.find(({ type }) => value instanceof type);
-  if (!choice) return value;
+  if (!choice) return withoutExcluded(value);
   const plain = toPlain(choice.type, value as Record<string, unknown>);
   return nested.discriminator === undefined ? plain : { ...plain, [nested.discriminator]: choice.tag };
 }

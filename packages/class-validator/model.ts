@@ -67,7 +67,9 @@ export function fieldsOf(type: DtoClass, role: Side): readonly Field[] {
     }
     const blank = new type() as Record<string, unknown>;
     fields = propertiesOf(type)
-      .filter((property) => travels(type, property, role))
+      .filter(
+        (property) => isExposed(type, property, role) && !(role === 'input' && isComputed(type.prototype, property)),
+      )
       .map((property) => fieldOf(type, property, role, blank[property] !== undefined && role === 'input'));
     models[role].set(type, fields);
   }
@@ -84,9 +86,8 @@ function propertiesOf(type: DtoClass): string[] {
 }
 
 /** Whether class-transformer would carry a property in this direction, with no groups chosen. */
-function travels(type: DtoClass, property: string, role: Side): boolean {
+export function isExposed(type: DtoClass, property: string, role: Side): boolean {
   const { transformer } = libraries();
-  if (role === 'input' && isComputed(type.prototype, property)) return false;
   if (transformer.getExcludedProperties(type, DIRECTION[role]).includes(property)) return false;
   if (transformer.findExposeMetadata(type, property)?.options.groups?.length) return false;
   return !excludesAll(type) || transformer.getExposedProperties(type, DIRECTION[role]).includes(property);

@@ -5,6 +5,7 @@ import { dto } from 'placard/class-validator';
 import { expect, test } from 'vitest';
 
 class RefundDto {
+  @IsInt() id!: number;
   @IsInt() amount!: number;
 }
 
@@ -43,8 +44,23 @@ test('without metadata, a method that takes a DTO fails at start-up and is told 
     @Skill(skill('b')) skillWhole(request: RefundDto) {
       return use(request);
     }
+    @Tool({ description: 'A tool' }) afterRegex(request: RefundDto) {
+      return /^https?:\/\//.test(String(request.amount));
+    }
+    @Skill(skill('c')) skillId(request: RefundDto) {
+      return request.id;
+    }
+    @Skill(skill('d')) skillPattern({ id }: RefundDto) {
+      return id;
+    }
+    @Skill(skill('e')) @wrapped skillHidden(request: RefundDto) {
+      return request.amount;
+    }
+    @wrapped @Skill(skill('f')) skillWrapped(request: RefundDto) {
+      return request.amount;
+    }
   }
-  const methods = ['member', 'whole', 'pattern', 'hidden', 'template', 'skillMember', 'skillWhole'];
+  const methods = Object.getOwnPropertyNames(Billing.prototype).slice(1);
   const problems = methods.map((method) =>
     expect.objectContaining({
       code: 'NO_TYPE_METADATA',
@@ -65,21 +81,23 @@ test('methods that need no DTO still start', async () => {
     @Tool({ description: 'A tool' }) context(_args: object, ctx: Context) {
       return ctx.signal.aborted;
     }
-    // oxlint-disable-next-line no-unused-vars
-    @Tool({ description: 'A tool' }) named(args: object) {
-      return { args: this.args, text: 'no args here' };
+    @Tool({ description: 'A tool' }) named(_: object, ctx: Context) {
+      return [this.args].map((_, index) => use([_, index, ctx.transport]));
+    }
+    @wrapped @Tool({ description: 'A tool' }) traced() {
+      return 1;
     }
     @Tool({ description: 'A tool', input: dto(RefundDto) }) @wrapped explicit(request: RefundDto) {
       return request.amount;
     }
-    @Skill(skill('a')) members(asked: SkillMessage) {
-      return asked.text;
+    @Skill(skill('a')) members(msg: SkillMessage) {
+      return msg.text;
     }
     @Skill(skill('b')) whole(message: SkillMessage) {
       return use(message);
     }
-    @Skill(skill('c')) pattern({ text, files }: SkillMessage) {
-      return text + files.length;
+    @wrapped @Skill(skill('c')) tracedSkill(message: SkillMessage) {
+      return message.files.length;
     }
   }
   await expect(start(new Billing()).close()).resolves.toBeUndefined();
@@ -93,10 +111,10 @@ test('the compiler holds a method to its DTOs', () => {
     }
     // @ts-expect-error the result disagrees
     @Tool({ output: dto(RefundDto) }) wrongOutput() {
-      return { amount: '5' };
+      return { id: 1, amount: '5' };
     }
     @Tool({ output: dto(RefundDto) }) row() {
-      return { amount: 5, cost: 1 };
+      return { id: 1, amount: 5, cost: 1 };
     }
   }
   expect(new Billing().row().amount).toBe(5);

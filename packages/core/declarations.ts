@@ -21,6 +21,8 @@ export interface Member {
   readonly misplaced: string | undefined;
   /** Reads the method from an instance at each call, so that overrides, wrappers and spies run. */
   readonly read: (instance: object) => unknown;
+  /** Under `experimentalDecorators`, the method before the decorators above ours could wrap it. */
+  readonly decorated?: unknown;
   readonly declarations: Declaration[];
 }
 
@@ -68,7 +70,11 @@ export function declareMember(
     const isStatic = typeof target === 'function';
     const misplaced = misplacement(isStatic, typeof descriptor?.value === 'function');
     const read = (instance: object): unknown => Reflect.get(instance, context);
-    return add(isStatic ? target.prototype : target, { key: context, misplaced, read }, declaration);
+    return add(
+      isStatic ? target.prototype : target,
+      { key: context, misplaced, read, decorated: descriptor?.value },
+      declaration,
+    );
   }
   if (!context.metadata) throw new TypeError('Standard decorators need TypeScript 5.2 or later');
   const misplaced = misplacement(context.static, context.kind === 'method');

@@ -67,7 +67,9 @@ function readerOf(form: Form): (text: string) => unknown {
 }
 
 function readDate(text: string): Date | undefined {
-  return regexes.date.test(text.slice(0, 10)) && TIME.test(text.slice(10)) ? new Date(text) : undefined;
+  return regexes.date.test(text.slice(0, 10)) && TIME.test(text.slice(10))
+    ? new Date(text.toUpperCase().replace(' ', 'T'))
+    : undefined;
 }
 
 function readScalar(given: string): number | boolean | undefined {

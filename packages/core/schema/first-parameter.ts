@@ -4,34 +4,30 @@ export interface Parameter {
   readonly name: string;
   /** The members that it reads. */
   readonly members: readonly string[];
-  /** It also uses the parameter as a whole. */
-  readonly handedOn: boolean;
 }
 
-const COMMENT_OR_TEXT = /\/\*[^]*?\*\/|\/\/.*|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|`(?:\\.|[^`\\])*`/g;
-const HEAD = /^[^(]*\(\s*(\.\.\.|\{[^}]*\}|[\p{ID_Continue}$]+)?/u;
+const COMMENTS = String.raw`(?:\s|/\*[^]*?\*/|//.*)*`;
+const HEAD = new RegExp(String.raw`^[^(]*\(${COMMENTS}(\.\.\.|\{[^}]*\}|\[|[\p{ID_Continue}$]+)?`, 'u');
+const FORWARDS = /\[native code\]|(?:[(,=]|\.\.\.)\s*arguments\s*[,)[]/;
 
 /**
  * Reads a method's source, which is all there is without type metadata. Undefined: it uses no first parameter.
- * 'hidden': it is a wrapper that forwards whatever it is given.
+ * 'hidden': it is a wrapper that forwards whatever it is given. A word in a text or a comment counts as a use: to tell
+ * those from code takes a parser, and a use that is missed would publish an empty schema.
  */
 export function firstParameterOf(method: unknown): Parameter | 'hidden' | undefined {
   if (typeof method !== 'function') return undefined;
-  // Of a template, only the substitutions are code.
-  const code = Function.prototype.toString
-    .call(method)
-    .replace(COMMENT_OR_TEXT, (text) => (text.startsWith('`') ? (text.match(/\$\{[^}]*/g) ?? []).join(';') : ' '));
+  const code = Function.prototype.toString.call(method);
   const [head = '', name] = HEAD.exec(code) ?? [];
   const body = code.slice(head.length);
-  if (name === undefined) return /\[native code\]|,\s*arguments\s*\)/.test(body) ? 'hidden' : undefined;
-  if (name === '...') return 'hidden';
-  if (name.startsWith('{')) {
-    const members = [...name.matchAll(/[{,]\s*([\p{ID_Continue}$]+)/gu)].map(([, member]) => member!);
-    return /^\{\s*\}$/.test(name) ? undefined : { name: '', members, handedOn: false };
+  if (name === '...' || FORWARDS.test(body)) return 'hidden';
+  if (name === undefined || /^\{\s*\}$/.test(name)) return undefined;
+  if (name === '[' || name.startsWith('{')) {
+    return { name: '', members: [...name.matchAll(/[{,]\s*([\p{ID_Continue}$]+)/gu)].map(([, member]) => member!) };
   }
   const word = name.replaceAll('$', '\\$');
-  const withoutKeys = body.replace(new RegExp(`[{,]\\s*${word}\\s*:`, 'g'), ' ');
-  const uses = [...withoutKeys.matchAll(new RegExp(`(?<![\\w$]|[^.]\\.)${word}(?![\\w$])(?:\\??\\.([\\w$]+))?`, 'g'))];
+  const uses = [...body.matchAll(new RegExp(`(?<![\\w$]|[^.]\\.)${word}(?![\\w$])(?:\\??\\.([\\w$]+))?`, 'g'))];
   const members = uses.flatMap(([, member]) => member ?? []);
-  return uses.length === 0 ? undefined : { name, members, handedOn: members.length < uses.length };
+  // A callback's own `_` is another variable.
+  return (name === '_' ? members : uses).length === 0 ? undefined : { name, members };
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { z } from 'zod';
 import { ajvCheck } from './fixtures/table.js';
 import { compileInput, compileOutput, jsonSchema, opaqueSchema } from './index.js';
 
@@ -95,4 +96,42 @@ test('an opaque schema is neither changed nor checked', () => {
   const [input, output] = [compileInput(opaqueSchema(json)), compileOutput(opaqueSchema(json))];
   expect([input.jsonSchema, output.jsonSchema]).toEqual([json, json]);
   expect([input.parse({ a: '[1]' }), output.encode({ a: 1 })]).toEqual([{ value: { a: '[1]' } }, { value: { a: 1 } }]);
+});
+
+test('a field that only `toJSON` brings does not leave', () => {
+  const user = { type: 'object', properties: { id: text } };
+  const encode = (json: object, value: unknown) => compileOutput(jsonSchema(json)).encode(value);
+  const row = { id: 'a', password: 'secret' };
+  expect(encode({ properties: { all: { type: 'array', items: user } } }, { all: { toJSON: () => [row] } })).toEqual({
+    value: { all: [{ id: 'a' }] },
+  });
+  const entity = Object.create({ toJSON: () => ({ user: row }) });
+  expect(encode({ properties: { user }, additionalProperties: true }, entity)).toEqual({
+    value: { user: { id: 'a' } },
+  });
+});
+
+test('unique items are told apart by value, in a long list too', () => {
+  const schema = { type: 'object', properties: { list: { type: 'array', uniqueItems: true } } };
+  const list = [...Array.from({ length: 50_000 }, (_, n) => ({ n, m: 0 })), 1, '1'];
+  expect(parse(schema, { list }).issues).toBeUndefined();
+  expect(parse(schema, { list: [...list, { m: 0, n: 7 }] }).issues).toEqual([
+    { field: 'list', message: 'must NOT have duplicate items' },
+  ]);
+});
+
+test('references that share their targets are not multiplied out', () => {
+  const level = (n: number) => ({
+    type: 'object',
+    properties: { a: { $ref: `#/$defs/${n}` }, b: { $ref: `#/$defs/${n}` } },
+  });
+  const $defs = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [n, n === 0 ? text : level(n - 1)]));
+  expect(parse({ ...level(29), $defs }, { a: 1, b: 2 }).issues).toHaveLength(2);
+});
+
+test('a date is the same in each of its spellings', () => {
+  const codec = compileInput(z.object({ at: z.date() }));
+  for (const at of ['0050-02-03T10:00Z', '0050-02-03 10:00z', '0050-02-03t19:00:00+0900']) {
+    expect(codec.parse({ at })).toEqual({ value: { at: new Date('0050-02-03T10:00:00Z') } });
+  }
 });

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { JsonObject } from '../json.js';
+import type { Json, JsonObject } from '../json.js';
 import { NATIVE, schemaOf, type Verdict } from './adapter.js';
 import { conversionFor } from './conversions.js';
 import { ajvValidator } from './libraries/ajv.js';
@@ -43,6 +43,8 @@ export function jsonSchema(json: object, { revive = false }: JsonSchemaOptions =
   const marked = revive ? mapNodes(written, markNative) : written;
   // Undeclared keys and the text of a date may decide the verdict, so they are dealt with after it.
   const finish = lazyWalk(() => marked, { convert: (shape) => conversionFor(shape, false), drops: () => true });
+  // A value's `toJSON` may bring fields that the first trim could not see.
+  const trim = lazyWalk(() => written, { drops: () => true });
   let check: ReturnType<typeof ajvValidator> | undefined;
 
   return schemaOf({
@@ -53,7 +55,7 @@ export function jsonSchema(json: object, { revive = false }: JsonSchemaOptions =
       return side === 'input' ? written : marked;
     },
     validate(given: unknown, role): Verdict {
-      const copy = toJson(given);
+      const copy = role === 'output' ? (trim(toJson(given), [], 0) as Json) : toJson(given);
       const issues = (check ??= ajvValidator(written))(copy);
       if (issues.length > 0) return { issues };
       if (role === 'output') return { value: copy };

@@ -1,3 +1,4 @@
+import { recordsAlong } from '../declarations.js';
 import { firstParameterOf, type Parameter } from './first-parameter.js';
 import { SchemaError, type Schema } from './types.js';
 
@@ -52,28 +53,36 @@ export function schemaFromParameter(
         );
   }
 
-  const parameter = firstParameterOf(Reflect.get(prototype, method));
+  const member = recordsAlong(prototype)
+    .findLast(({ members }) => members.has(method))
+    ?.members.get(method);
+  const parameter = firstParameterOf(member?.decorated ?? Reflect.get(prototype, method));
+  // Metadata says `Object` for an interface such as SkillMessage, and `Function` for a class behind `import type`.
+  const mayBeDto = readClass !== undefined && (kind !== 'skill' || type !== Object);
   if (parameter === 'hidden') {
-    if (!readClass || types || kind === 'skill') return undefined;
+    if (!mayBeDto) return undefined;
     throw new SchemaError(
       'NO_TYPE_METADATA',
-      'another decorator wraps the method and the runner emits no type metadata, so its parameter cannot be known',
-      `${WRITE_INPUT} If it takes no arguments, write \`input: z.object({})\`.`,
+      'another decorator wraps the method and no metadata names its DTO, so its parameter cannot be known',
+      `${WRITE_INPUT} If it takes no DTO, write Placard's decorator below the other one.`,
     );
   }
-  if (!parameter || (kind === 'skill' && isMessage(parameter, readClass !== undefined && !types))) return undefined;
+  if (!parameter || (kind === 'skill' && isMessage(parameter, mayBeDto))) return undefined;
   const cause = types
     ? 'its type is not a class that exists at run time (an interface, a union or an `import type`)'
     : 'no type metadata was emitted (tsx and esbuild emit none; tsc needs emitDecoratorMetadata and reflect-metadata)';
+  const otherwise =
+    kind === 'skill'
+      ? 'If it takes a SkillMessage, call the parameter `message`.'
+      : 'If it takes no arguments, call the parameter `_`.';
   throw new SchemaError(
     'NO_TYPE_METADATA',
     `the method reads a parameter that has no schema: ${cause}`,
-    kind === 'skill' ? `${WRITE_INPUT} If it takes a SkillMessage, call the parameter \`message\`.` : WRITE_INPUT,
+    `${WRITE_INPUT} ${otherwise}`,
   );
 }
 
-/** Where a DTO is possible and the method hands the parameter on whole, only its name tells the two apart. */
-function isMessage({ name, members, handedOn }: Parameter, mayBeDto: boolean): boolean {
-  if (!members.every((member) => SKILL_MESSAGE_MEMBERS.has(member))) return false;
-  return !handedOn || !mayBeDto || /message|msg/i.test(name);
+/** A DTO may have an `id` or a `text` too, so where one is possible only the name tells the two apart. */
+function isMessage({ name, members }: Parameter, mayBeDto: boolean): boolean {
+  return members.every((member) => SKILL_MESSAGE_MEMBERS.has(member)) && (!mayBeDto || /message|msg/i.test(name));
 }

@@ -1,8 +1,8 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
+import type { Ajv, ErrorObject, KeywordDefinition, Options, ValidateFunction } from 'ajv';
+import { stringify } from 'safe-stable-stringify';
 import type { Json, JsonObject } from '../../json.js';
-import { inlineRefs } from '../inline-refs.js';
-import { allNodes, entriesOf, resolveRef } from '../nodes.js';
+import { allNodes, entriesOf, isNode, resolveRef } from '../nodes.js';
 import { isPattern } from '../patterns.js';
 import { loadPeer } from '../peers.js';
 import { SchemaError, type JsonSchema } from '../types.js';
@@ -11,6 +11,16 @@ const DIALECTS: Record<string, string> = {
   'json-schema.org/draft/2020-12/schema': 'ajv/dist/2020.js',
   'json-schema.org/draft/2019-09/schema': 'ajv/dist/2019.js',
   'json-schema.org/draft-07/schema': 'ajv/dist/ajv.js',
+};
+
+/** Ajv's own compares each object with every other. */
+const UNIQUE_ITEMS: KeywordDefinition = {
+  keyword: 'uniqueItems',
+  type: 'array',
+  errors: false,
+  error: { message: 'must NOT have duplicate items' },
+  validate: (isOn: boolean, items: Json[]) =>
+    !isOn || new Set(items.map((item) => stringify(item))).size === items.length,
 };
 
 const instances = new Map<string, Ajv>();
@@ -34,9 +44,19 @@ export function ajvValidator({ $schema, ...schema }: JsonSchema): (json: Json) =
 
 function compile(module: string, schema: JsonSchema): ValidateFunction {
   // To list every error, Ajv tries each branch of a union to its end. In a recursive schema that is exponential.
-  const ajv = ajvFor(module, !('$defs' in inlineRefs(schema)));
+  const ajv = ajvFor(module, !isRecursive(schema, schema, new Map()));
   // Two schemas may have one `$id`, so the last one is forgotten first.
   return ajv.removeSchema().compile(schema);
+}
+
+/** `known` holds true for a node that is still being searched. */
+function isRecursive(root: JsonSchema, node: JsonObject, known: Map<JsonObject, boolean>): boolean {
+  if (known.has(node)) return known.get(node)!;
+  known.set(node, true);
+  const targets = allNodes(node).map(([{ $ref }]) => typeof $ref === 'string' && resolveRef(root, $ref));
+  const found = targets.filter(isNode).some((target) => isRecursive(root, target, known));
+  known.set(node, found);
+  return found;
 }
 
 function ajvFor(module: string, allErrors: boolean): Ajv {
@@ -54,6 +74,7 @@ function ajvFor(module: string, allErrors: boolean): Ajv {
       validateSchema: false,
     });
     load<(ajv: Ajv) => void>('ajv-formats')(ajv);
+    ajv.removeKeyword('uniqueItems').addKeyword(UNIQUE_ITEMS);
     instances.set(key, ajv);
   }
   return ajv;
