@@ -19,15 +19,23 @@ export interface Gap {
   readonly what?: string;
 }
 
-const MOST_STEPS = 200_000;
+/** Beside one for each character of the two schemas, so that the work grows no faster than they do. */
+const SPARE_STEPS = 10_000;
+/** A shared part with more gaps than this repeats only one of each kind, or they would double at each level. */
+const MOST_REPEATED = 8;
 const MOST_DEPTH = 200;
+const TOO_HARD = new Error('The schemas are too large or too tangled to compare');
 const STRING = { type: 'string' };
 const NOUNS = { string: 'string', integer: 'whole number', fraction: 'fraction', array: 'array', object: 'object' };
 
-const child = (field: string, name: string): string => (field === '' ? name : `${field}.${name}`);
+const distinct = (gaps: readonly Gap[], keyOf: (gap: Gap) => string): Gap[] => [
+  ...new Map(gaps.map((gap) => [keyOf(gap), gap])).values(),
+];
+const under = (parent: string, gaps: readonly Gap[]): Gap[] =>
+  gaps.map((gap) => ({ ...gap, field: parent + (/^(\[|$)/.test(gap.field) ? '' : '.') + gap.field }));
 const isSoft = ({ kind }: Gap): boolean => kind === 'undeclared' || kind === 'default';
 /** A branch that takes every value comes before any that does not. */
-const weightOf = (gaps: readonly Gap[]): number => gaps.length + (gaps.every(isSoft) ? 0 : MOST_STEPS);
+const weightOf = (gaps: readonly Gap[]): number => gaps.length + (gaps.every(isSoft) ? 0 : 2 ** 32);
 const defaultOf = (shape: Shape): Json | undefined => shape.flatMap((form) => form.all('default'))[0];
 
 function nounFor({ kind, value }: Case, outer: Shape): string {
@@ -40,78 +48,95 @@ function nounFor({ kind, value }: Case, outer: Shape): string {
 class Comparison {
   /** The pairs being compared. A recursive schema fits if it does so on the assumption that it does. */
   readonly #path: [Shape, Shape][] = [];
-  #steps = 0;
+  /** The pairs that were settled with no such assumption, so that a shared part is compared once. */
+  readonly #settled = new Map<Shape, Map<Shape, Gap[]>>();
+  #assumptions = 0;
+  #stepsLeft: number;
 
   constructor(
     private readonly roots: { inner: JsonObject; outer: JsonObject },
     private readonly declaredOnly: boolean,
-  ) {}
+  ) {
+    this.#stepsLeft = SPARE_STEPS + JSON.stringify(roots).length;
+  }
 
-  shapes(inner: Shape, outer: Shape, field: string): Gap[] {
+  /** The gaps of a value, and of what is inside it. */
+  shapes(inner: Shape, outer: Shape): Gap[] {
     if (outer.some(({ parts }) => parts.length === 0)) return [];
-    if (this.#path.some(([a, b]) => a === inner && b === outer)) return [];
-    if (++this.#steps > MOST_STEPS || this.#path.length > MOST_DEPTH) {
-      return [{ kind: 'unknown', field: '', what: 'a schema of this size' }];
+    const settled = this.#settled.get(inner) ?? new Map<Shape, Gap[]>();
+    if (settled.has(outer)) return settled.get(outer)!;
+    const assumptions = this.#assumptions;
+    if (this.#path.some(([a, b]) => a === inner && b === outer)) {
+      this.#assumptions++;
+      return [];
     }
+    if (--this.#stepsLeft < 0 || this.#path.length > MOST_DEPTH) throw TOO_HARD;
+
     this.#path.push([inner, outer]);
-    const gaps = inner.flatMap(casesOf).flatMap((one) => this.#closest(one, outer, field));
+    const found = inner.flatMap(casesOf).flatMap((one) => this.#closest(one, outer));
     this.#path.pop();
-    return [...new Map(gaps.map((gap) => [stringify(gap), gap])).values()];
+    this.#stepsLeft -= found.length;
+    const gaps = distinct(found, ({ kind, field, what }) => `${kind} ${field} ${what}`);
+    if (assumptions === this.#assumptions) {
+      const kept = gaps.length > MOST_REPEATED ? distinct(gaps, ({ kind }) => kind) : gaps;
+      this.#settled.set(inner, settled.set(outer, kept));
+    }
+    return gaps;
   }
 
   /** The gaps to the branch of `outer` that the case fits best. */
-  #closest(inner: Case, outer: Shape, field: string): Gap[] {
+  #closest(inner: Case, outer: Shape): Gap[] {
     let best: Gap[] | undefined;
     let tag: string | undefined;
     for (const form of outer.filter((each) => admits(each, inner))) {
       const otherTag = inner.kind === 'object' ? tagBetween(inner.form, form) : undefined;
       tag ??= otherTag;
       if (otherTag !== undefined) continue;
-      const gaps = this.#forms(inner, form, field);
+      const gaps = this.#forms(inner, form);
       if (!best || weightOf(gaps) < weightOf(best)) best = gaps;
       if (best.length === 0) break;
     }
     if (best) return best;
-    if (tag === undefined) return [{ kind: 'value', field, what: nounFor(inner, outer) }];
+    if (tag === undefined) return [{ kind: 'value', field: '', what: nounFor(inner, outer) }];
     const values = fieldShape(inner.form, tag).flatMap(casesOf);
     if (values.length === 0) return [];
-    return [{ kind: 'value', field: child(field, tag), what: values.map((one) => nounFor(one, outer)).join(' or ') }];
+    return [{ kind: 'value', field: tag, what: values.map((one) => nounFor(one, outer)).join(' or ') }];
   }
 
-  #forms(inner: Case, outer: Form, field: string): Gap[] {
+  #forms(inner: Case, outer: Form): Gap[] {
     const kept = opaqueParts(inner.form, this.roots.inner).map(({ meaning }) => meaning);
     const changed = opaqueParts(outer, this.roots.outer).filter(({ meaning }) => !kept.includes(meaning));
     return [
-      ...changed.map(({ keywords }): Gap => ({ kind: 'unknown', field, what: `\`${keywords.join('`, `')}\`` })),
-      ...unkeptRules(inner, outer).map((what): Gap => ({ kind: 'rule', field, what })),
-      ...(inner.kind === 'array' ? this.#items(inner.form, outer, field) : []),
-      ...(inner.kind === 'object' ? this.#declared(inner.form, outer, field) : []),
-      ...(inner.kind === 'object' ? this.#undeclared(inner.form, outer, field) : []),
+      ...changed.map(({ keywords }): Gap => ({ kind: 'unknown', field: '', what: `\`${keywords.join('`, `')}\`` })),
+      ...unkeptRules(inner, outer).map((what): Gap => ({ kind: 'rule', field: '', what })),
+      ...(inner.kind === 'array' ? this.#items(inner.form, outer) : []),
+      ...(inner.kind === 'object' ? this.#declared(inner.form, outer) : []),
+      ...(inner.kind === 'object' ? this.#undeclared(inner.form, outer) : []),
     ];
   }
 
-  #items(inner: Form, outer: Form, field: string): Gap[] {
+  #items(inner: Form, outer: Form): Gap[] {
     const tuple = Math.max(
       0,
       ...[inner, outer].flatMap((form) => form.all('prefixItems').map((x) => listOf(x).length)),
     );
     const length = Math.min(tuple + 1, ...inner.all('maxItems').filter((most) => typeof most === 'number'));
     return Array.from({ length }, (_, index) =>
-      this.shapes(itemShape(inner, index), itemShape(outer, index), `${field}[${index < tuple ? index : ''}]`),
+      under(`[${index < tuple ? index : ''}]`, this.shapes(itemShape(inner, index), itemShape(outer, index))),
     ).flat();
   }
 
-  #declared(inner: Form, outer: Form, parent: string): Gap[] {
+  #declared(inner: Form, outer: Form): Gap[] {
     const [mine, theirs] = [inner.properties(), outer.properties()];
     const required = new Set(inner.required);
     const gaps = outer.required
       .filter((name) => !required.has(name))
-      .map((name): Gap => ({ kind: 'required', field: child(parent, name) }));
+      .map((name): Gap => ({ kind: 'required', field: name }));
     for (const name of new Set([...mine.keys(), ...theirs.keys(), ...required])) {
-      const field = child(parent, name);
+      const field = name === '' ? '""' : name;
       const [a, b] = [fieldShape(inner, name), fieldShape(outer, name)];
       if (a.length === 0 || (this.#sendsNoOthers(inner) && !mine.has(name) && !required.has(name))) continue;
-      if (b.length > 0) gaps.push(...this.shapes(a, b, field));
+      if (b.length > 0) gaps.push(...under(field, this.shapes(a, b)));
       if (b.length === 0) gaps.push({ kind: 'refused', field });
       else if (!theirs.has(name) && outer.all('properties').length > 0) gaps.push({ kind: 'undeclared', field });
       else if (mine.has(name) && !required.has(name) && stringify(defaultOf(a)) !== stringify(defaultOf(b))) {
@@ -122,13 +147,13 @@ class Comparison {
     return gaps;
   }
 
-  #undeclared(inner: Form, outer: Form, field: string): Gap[] {
+  #undeclared(inner: Form, outer: Form): Gap[] {
     const namesOf = (form: Form): Shape => form.shapes.of([STRING, ...form.all('propertyNames')]);
-    const names = this.shapes(namesOf(inner), namesOf(outer), child(field, '<key>'));
+    const names = under('<key>', this.shapes(namesOf(inner), namesOf(outer)));
     const [a, b] = [fieldShape(inner), fieldShape(outer)];
     if (a.length === 0 || this.#sendsNoOthers(inner)) return names;
-    if (b.length === 0) return [...names, { kind: 'rule', field, what: 'have no other fields' }];
-    return [...names, ...this.shapes(a, b, child(field, '*'))];
+    if (b.length === 0) return [...names, { kind: 'rule', field: '', what: 'have no other fields' }];
+    return [...names, ...under('*', this.shapes(a, b))];
   }
 
   #sendsNoOthers(form: Form): boolean {
@@ -143,5 +168,10 @@ class Comparison {
  */
 export function gapsBetween(inner: JsonObject, outer: JsonObject, declaredOnly: boolean): Gap[] {
   if (meaningOf(inner, inner) === meaningOf(outer, outer)) return [];
-  return new Comparison({ inner, outer }, declaredOnly).shapes(shapeOf(inner), shapeOf(outer), '');
+  try {
+    return new Comparison({ inner, outer }, declaredOnly).shapes(shapeOf(inner), shapeOf(outer));
+  } catch (error) {
+    if (error !== TOO_HARD) throw error;
+    return [{ kind: 'unknown', field: '', what: 'a schema of this size' }];
+  }
 }

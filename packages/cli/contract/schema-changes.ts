@@ -81,10 +81,12 @@ export function schemaChanges(side: 'input' | 'output', before: JsonObject, afte
   if (all.length === 0) return [safe(`the ${side} schema is worded differently`)];
 
   const broken = new Set(all.filter(({ breaking }) => breaking).map(({ field }) => field));
-  const gone = new Set(all.filter(({ message }) => message === removed().message).map(({ field }) => field));
-  return all
-    .filter(({ breaking, field }) => breaking || !broken.has(field))
-    .filter(({ field, message }) => !gone.has(field) || message === removed().message)
+  // That a field came or went says all there is to say of it.
+  const isWhole = ({ kind }: Gap): boolean => kind === 'refused' || kind === 'undeclared';
+  const kept = all.filter(({ breaking, field }) => breaking || !broken.has(field));
+  const whole = new Set(kept.filter(isWhole).map(({ field }) => field));
+  return kept
+    .filter((gap) => isWhole(gap) || !whole.has(gap.field))
     .map(({ breaking, field, message }) => ({
       breaking,
       message: `${field === '' ? `the ${side}` : `${side} \`${field}\``} ${message}`,
