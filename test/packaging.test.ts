@@ -1,0 +1,159 @@
+// Placard as users get it: packed once from a copy of the sources, and installed from the registry's packages.
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { copySources, linkDependencies, start, succeed, temporaryFolder, writeFiles } from './cli/support.js';
+import { connect } from './support/clients.js';
+import { ROOT } from './support/processes.js';
+
+const MINUTES = 60_000;
+const MANIFEST = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+const ENTRY_POINTS = ['placard', 'placard/testing', 'placard/client', 'placard/sdk'];
+const SERVICE = `
+  import { createApp, Tool } from 'placard';
+  import { harness } from 'placard/testing';
+  import { z } from 'zod';
+
+  class Sums {
+    @Tool({ input: z.object({ a: z.number(), b: z.number() }), output: z.object({ sum: z.number() }) })
+    add({ a, b }: { a: number; b: number }) {
+      return { sum: a + b };
+    }
+  }
+
+  export class Wrong {
+    // @ts-expect-error The published types hold a method to its schema.
+    @Tool({ input: z.object({ a: z.number() }) })
+    add({ a }: { a: string }) {
+      return a;
+    }
+  }
+
+  export const check = (): Promise<{ sum: number }> => harness(new Sums()).call.add({ a: 1, b: 1 });
+  export const app = createApp({ name: 'sums', version: '1.0.0', description: 'Adds', services: [new Sums()] });
+`;
+
+const scratch = temporaryFolder('placard packaging ');
+const [checkout, user] = [join(scratch, 'checkout'), join(scratch, 'a user')];
+const binOf = (project: string) => join(project, 'node_modules/.bin/placard');
+const install = (cwd: string, spec: string, ...flags: string[]) => {
+  writeFiles(cwd, { 'package.json': { name: 'user', type: 'module', private: true }, 'src/app.ts': SERVICE });
+  return succeed(['npm', 'install', ...flags, spec, `zod@${MANIFEST.dependencies.zod}`], { cwd });
+};
+const sumIn = (cwd: string, module: string) => succeed([binOf(cwd), 'call', module, 'add', 'a=2', 'b=3'], { cwd });
+let packed: string[];
+
+beforeAll(async () => {
+  copySources(checkout);
+  const git = (...args: string[]) =>
+    succeed(
+      ['git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false', ...args],
+      { cwd: checkout },
+    );
+  await git('init', '--quiet');
+  await git('add', '--all');
+  await git('commit', '--quiet', '--message', 'Sources');
+  linkDependencies(checkout);
+  await succeed(['npm', 'pack', '--pack-destination', scratch], { cwd: checkout });
+  await install(user, join(scratch, `placard-${MANIFEST.version}.tgz`));
+  packed = readdirSync(join(user, 'node_modules/placard'), { recursive: true, encoding: 'utf8' });
+}, 10 * MINUTES);
+afterAll(() => rmSync(scratch, { recursive: true, force: true }), 2 * MINUTES);
+
+describe('installed from the tarball, with zod alone', () => {
+  test('holds no sources, tests or local data of the library', () => {
+    const strays = packed.filter((file) =>
+      /^(packages|test|scripts)\b|^dist.*(\.test\.|fixtures)|\.sqlite|(^|\/)\.env$/.test(file),
+    );
+    expect(strays).toEqual([]);
+    expect(packed).toContain('dist/cli/bin.js');
+  });
+
+  test('runs a decorated service and loads its entry points, with no optional peer', async () => {
+    const peers = Object.keys(MANIFEST.peerDependencies).filter((name) => existsSync(join(user, 'node_modules', name)));
+    expect(peers).toEqual([]);
+    expect(await sumIn(user, '.')).toBe('{"sum":5}\n');
+    const script = ENTRY_POINTS.map((name) => `await import('${name}'); require('${name}');`).join('');
+    await succeed([process.execPath, '-e', `(async () => { ${script} })()`], { cwd: user });
+  });
+
+  test.each(['standard', 'legacy'])('compiles with tsc and %s decorators', async (dialect) => {
+    const compilerOptions = {
+      target: 'es2022',
+      module: 'nodenext',
+      strict: true,
+      rootDir: 'src',
+      outDir: dialect,
+      experimentalDecorators: dialect === 'legacy',
+      // Placard's own declarations are checked too.
+      skipLibCheck: false,
+      types: ['node'],
+      typeRoots: [join(ROOT, 'node_modules/@types')],
+    };
+    writeFiles(user, { [`${dialect}.json`]: { compilerOptions, include: ['src'] } });
+    await succeed([join(ROOT, 'node_modules/.bin/tsc'), '-p', `${dialect}.json`], { cwd: user });
+    expect(readFileSync(join(user, dialect, 'app.js'), 'utf8')).toContain(
+      dialect === 'legacy' ? '__decorate(' : '__esDecorate(',
+    );
+    expect(await sumIn(user, `${dialect}/app.js`)).toBe('{"sum":5}\n');
+  });
+});
+
+test('installed from a git URL, it builds itself and runs a decorated service', { timeout: 10 * MINUTES }, async () => {
+  const cwd = join(scratch, 'a git user');
+  await install(cwd, `git+${pathToFileURL(checkout).href}`, '--allow-git=root');
+  expect(await sumIn(cwd, '.')).toBe('{"sum":5}\n');
+});
+
+describe.each([
+  { template: 'minimal', tool: 'greet', args: { name: 'Ada' }, result: { text: 'Hello, Ada!' } },
+  {
+    template: 'billing',
+    tool: 'get_invoice',
+    args: { customerId: 'C-5678', month: '2026-03' },
+    result: { total: 1_250_000 },
+  },
+])('a project from the $template template', ({ template, tool, args, result }) => {
+  const cwd = join(scratch, `my ${template}`);
+  const options = { cwd, env: { PORT: '0' } };
+  const expectServing = async (command: string[], mcpUrl: RegExp) => {
+    const [, url] = await start(command, options).printed(mcpUrl);
+    const key = /^BILLING_API_KEY=(.+)$/m.exec(readFileSync(join(cwd, '.env'), 'utf8'))?.[1];
+    const { call } = await connect('v2 in 2026', { url: url!, headers: key ? { 'X-API-Key': key } : {} });
+    expect((await call(tool, args)).structuredContent).toMatchObject(result);
+    return url!;
+  };
+
+  beforeAll(
+    () => succeed([binOf(user), 'new', `my ${template}`, '--template', template], { cwd: scratch }),
+    10 * MINUTES,
+  );
+
+  test(
+    'installs the Placard that made it, and passes the steps of its CI workflow',
+    { timeout: 5 * MINUTES },
+    async () => {
+      const { dependencies } = JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'));
+      expect(dependencies.placard).toBe(`file:vendor/placard-${MANIFEST.version}.tgz`);
+      const workflow = readFileSync(join(cwd, '.github/workflows/ci.yml'), 'utf8');
+      const [first, ...steps] = [...workflow.matchAll(/- run: (.+)/g)].map(([, step]) => step!);
+      expect([first, ...steps]).toEqual(['npm ci', 'npm run typecheck', 'npm test', 'npm run check', 'npm run build']);
+      // It has just been installed, so it is enough that the lock file agrees.
+      for (const step of [`${first} --dry-run`, ...steps]) await succeed(step.split(' '), { cwd });
+      await expectServing([process.execPath, 'dist/main.js'], /(http:\S+)\/mcp\n/);
+    },
+  );
+
+  test('starts', () => expectServing(['npm', 'start'], /(http:\S+)\/mcp\n/));
+
+  test('starts in Express, with its cards at the root', async () => {
+    const url = await expectServing(['npm', 'run', 'start:express'], /(http:\S+\/service)\/mcp\n/);
+    expect(await (await fetch(new URL('/.well-known/mcp.json', url))).json()).toMatchObject({ endpoint: `${url}/mcp` });
+  });
+
+  test('starts for development, with the console', async () => {
+    const [, page] = await start(['npm', 'run', 'dev'], options).printed(/Console +(\S+)/);
+    expect(await (await fetch(page!)).text()).toContain('console.js');
+  });
+});
