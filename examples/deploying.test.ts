@@ -28,7 +28,7 @@ test.runIf(hasPostgres() && hasHaproxy())(
     const settings = [`API_KEY=${API_KEY}`, `DATABASE_URL=${postgres.url}`, 'PORT=0', 'TRUST_PROXY=127.0.0.1'];
     const command = ['env', ...settings, process.execPath, ...tsxArgs('examples/deploying.ts')];
     const replicas = await Promise.all(
-      [1, 2, 3].map(() => startProcess(command, (end) => onTestFinished(async () => void (await end())))),
+      [1, 2, 3].map(() => startProcess(command, (end) => onTestFinished(() => end().then(() => {})))),
     );
     const proxy = await startHaproxy(
       readFileSync(new URL('deploying/haproxy.cfg', import.meta.url), 'utf8'),

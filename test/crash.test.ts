@@ -1,9 +1,10 @@
 // `kill -9` at seeded points. PLACARD_CRASH_TRIALS and PLACARD_SEED choose the number of trials and the seed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { audit, NO_FAULTS } from './faults/audit.js';
 import { clerkAt, signedIn } from './faults/clerks.js';
 import { testCluster, type ReplicaOptions } from './faults/cluster.js';
-import { askAgain, audit, inParallel, newOrder, NO_FAULTS, place, seeded, type Order } from './faults/orders.js';
+import { askAgain, inParallel, newOrder, place, seeded, type Order } from './faults/orders.js';
 
 const TRIALS = Number(process.env.PLACARD_CRASH_TRIALS ?? 6);
 const SEED = process.env.PLACARD_SEED ?? '1';

@@ -5,7 +5,7 @@ import { request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Tool, type Context } from 'placard';
+import { Skill, Tool, type Context } from 'placard';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { silentLogger } from '../packages/core/logger.js';
@@ -21,6 +21,7 @@ class Desk {
   constructor(private readonly stepMs = 0) {}
 
   @Tool()
+  @Skill({ description: 'Answers at once' })
   quick() {
     return 'quick';
   }
@@ -144,6 +145,10 @@ describe('overload', () => {
     expect(await large()).toBe(200);
     const heavy = upload(90_000);
     await expect.poll(large).toBe(503);
+    for (const path of ['/a2a', '/a2a/message:send']) {
+      const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: ' '.repeat(90_000) };
+      expect((await fetch(url + path, init)).status).toBe(503);
+    }
     expect((await call(url, 'quick')).status).toBe(200);
     heavy.destroy();
     await expect.poll(large).toBe(200);

@@ -2,8 +2,9 @@
 // PLACARD_FAULT_ORDERS and PLACARD_SEED choose the size and the seed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
+import { audit, NO_FAULTS } from './faults/audit.js';
 import { testCluster } from './faults/cluster.js';
-import { askAgain, audit, inParallel, newOrder, NO_FAULTS, place, seeded } from './faults/orders.js';
+import { askAgain, inParallel, newOrder, place, seeded } from './faults/orders.js';
 import { hasPostgres, startPostgres } from './support/servers.js';
 
 const ORDERS = Number(process.env.PLACARD_FAULT_ORDERS ?? 400);

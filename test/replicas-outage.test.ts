@@ -57,9 +57,9 @@ describe.runIf(hasPostgres())('PostgreSQL', () => {
     const tap = await startTap(await database());
     const cluster = await testCluster(1, { store: tap.url });
     const clerk = clerkAt(cluster.url);
-    // All that an idle replica sends: it polls for events and lapsed leases, checks its listener, and sweeps.
+    // All that an idle replica sends: it polls for events, webhooks and lapsed leases, checks its listener, and sweeps.
     const background =
-      /placard_event_counters|fence = fence \+ 1|select 1\0|listen placard|delete from|SCRAM|c=biws|\0user\0/;
+      /placard_event_counters|placard_a2a_webhooks|fence = fence \+ 1|select 1\0|listen placard|delete from|SCRAM|c=biws|\0user\0/;
     const asked = () => tap.sent.filter((text) => !background.test(text));
     tap.sent.length = 0;
 

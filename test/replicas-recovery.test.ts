@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Libsql from 'libsql';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { clerkAt } from './faults/clerks.js';
+import { skill, stateOf, wire } from './a2a/support.js';
+import { clerkAt, signedIn } from './faults/clerks.js';
 import { testCluster, type Replica, type ReplicaOptions } from './faults/cluster.js';
 import { YES } from './support/clients.js';
 import { hasPostgres, startPostgres, type TestPostgres } from './support/servers.js';
@@ -77,7 +78,14 @@ describe.each(['SQLite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('on %s', (ba
   test('SIGTERM moves resumable runs without waiting for a lease, and interrupts the others', SLOW, async () => {
     const options = { runs: { leaseMs: 3_600_000 }, close: { timeout: 100 } };
     const { cluster, a, b, other, refund, payout, approval, resumed } = await halfDone(options);
+    const agent = wire(a.url, null, signedIn());
+    const task = await agent.send({ name: 'agent', gated: true }, skill('payout'), { returnImmediately: true });
+    const stream = await agent.open('SubscribeToTask', { id: task.id });
     expect(await a.end('SIGTERM')).toBe(0);
+    // Reading a stream that was cut off would reject.
+    expect(await stream.text()).toContain('shutting down');
+    cluster.openGate('agent');
+    await expect.poll(async () => stateOf(await wire(b.url, null, signedIn()).get(task))).toBe('COMPLETED');
     expect(await other.task(refund)).toMatchObject(INTERRUPTED);
     cluster.openGate('payout');
     await other.call('approve', { runId: approval, by: 'Ada' });

@@ -1,5 +1,6 @@
 // Whatever a client begins on one process, it can go on with on another.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { message, skill, stateOf, webhook, wire } from './a2a/support.js';
 import { clerkAt, signedIn } from './faults/clerks.js';
 import { openCluster, type Cluster, type Replica } from './faults/cluster.js';
 import { CLIENTS, connect, YES } from './support/clients.js';
@@ -163,6 +164,26 @@ describe.each(BACKENDS.filter(({ runs }) => runs))('$name', ({ size, postgres, r
       .poll(() => clerk.task(runId))
       .toMatchObject({ result: { structuredContent: { by: 'Ada', pid: a.pid } } });
     expect(await approve()).toBe(false);
+  });
+
+  test('an A2A task is answered, followed, pushed once and cancelled, through the proxy', async () => {
+    const agent = wire(cluster.url, null, headers);
+    const hook = await webhook();
+    const pushed = { taskPushNotificationConfig: { url: hook.url } };
+    const task = await agent.send({ name: 'agent', confirm: true }, skill('refund'), pushed);
+    const streams = [];
+    for (let n = 0; n < size; n++) streams.push(await agent.open('SubscribeToTask', { id: task.id }));
+    await agent.rpc('SendStreamingMessage', { message: message('yes', { taskId: task.id }) });
+    for (const stream of streams) expect(await stream.text()).toMatch(/INPUT_REQUIRED.*artifactUpdate.*COMPLETED/s);
+    await expect.poll(() => hook.states().at(-1)).toBe('COMPLETED');
+
+    const { id } = await agent.send({ name: 'agent holds' }, skill('hold'), { returnImmediately: true });
+    await expect.poll(() => cluster.effects('agent holds')).toHaveLength(1);
+    expect(stateOf(await agent.result('CancelTask', { id }))).toBe('CANCELED');
+    await expect.poll(() => cluster.effects('agent holds').at(-1)!.what).toBe('stopped');
+    expect([cluster.effects('agent').length, hook.states().filter((state) => state === 'COMPLETED').length]).toEqual([
+      1, 1,
+    ]);
   });
 
   test(`a rate limit is counted ${postgres ? 'together' : 'in each process'}`, async () => {

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { context, metrics, propagation, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import { MeterProvider } from '@opentelemetry/sdk-metrics';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
-import { Prompt, PublicError, Resource, Tool, type Context } from 'placard';
-import { McpToolset, mount } from 'placard/client';
+import { Prompt, PublicError, Resource, Skill, Tool, type Context } from 'placard';
+import { A2aClient, McpToolset, mount } from 'placard/client';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { serve } from './support/apps.js';
@@ -29,6 +29,7 @@ const traceparent = (n: number) => `00-${remote(n).traceId}-${remote(n).spanId}-
 
 class Shop {
   @Tool()
+  @Skill({ id: 'where', description: 'Tells its trace' })
   async where() {
     await new Promise((resolve) => setImmediate(resolve));
     const { traceId, spanId } = trace.getActiveSpan()!.spanContext();
@@ -231,6 +232,22 @@ test.each(['auto', '2025'] as const)('placard/client carries the trace through a
 
   const { dataPoints } = await reader.metric('mcp.client.operation.duration');
   expect(dataPoints.map(({ attributes }: any) => attributes['gen_ai.tool.name'])).toContain('where');
+});
+
+test('an A2A request takes its parent from the headers, which placard/client sends', async () => {
+  const agent = await A2aClient.connect({ url: (await shop()).url });
+  const caller = trace.getTracer('caller').startSpan('caller');
+  await context.with(trace.setSpan(context.active(), caller), () =>
+    agent.send('Where?', { metadata: { skillId: 'where' } }),
+  );
+  const { traceId, spanId } = caller.spanContext();
+  const [request] = spans('a2a SendMessage');
+  expect(request).toMatchObject({ kind: SpanKind.SERVER, parentSpanContext: { traceId, spanId } });
+  await expect.poll(() => spans('run where')).toHaveLength(1);
+  expect(spans('run where')[0]!.parentSpanContext).toEqual(request!.spanContext());
+  expect((await reader.metric('placard.a2a.operation.duration')).dataPoints).toMatchObject([
+    { attributes: { 'a2a.method.name': 'SendMessage', 'a2a.protocol.version': '1.0' } },
+  ]);
 });
 
 test('with no SDK, nothing is asked of the OpenTelemetry API', async () => {

@@ -4,7 +4,7 @@ import { asJson, finishedState, stateOf } from './stored-run.js';
 
 /** The oldest are kept: those were under way when the store went, and the later ones never reached it. */
 const MOST_KEPT = 1000;
-const NOT_STARTED = refusal('unavailable', "The server's store failed before the call began. Send it again.");
+const NOT_STARTED = refusal('unavailable', "The server's store failed before the call began. Nothing has run.");
 
 type FalseStart = Pick<RunRecord, 'id' | 'createdAt'>;
 

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { appendFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PublicError, Resource, Tool, type App, type Context } from 'placard';
+import { PublicError, Resource, Skill, Tool, type App, type Context } from 'placard';
 import { z } from 'zod';
 
 export interface Effect {
@@ -49,6 +49,7 @@ export class Bank {
   }
 
   @Tool({ ...keyed, task: true })
+  @Skill({ id: 'refund', description: 'Makes a refund' })
   async refund(order: Order, ctx: Context) {
     if (order.confirm && !(await ctx.confirm('Refund?'))) throw new PublicError('Declined');
     const receipt = await this.#slowly(order, 'refund');
@@ -57,6 +58,7 @@ export class Bank {
   }
 
   @Tool({ ...keyed, task: true, resumable: true })
+  @Skill({ id: 'payout', description: 'Pays out in steps' })
   async payout(order: Order, ctx: Context) {
     const receipts: string[] = [];
     for (const step of STEPS) {
@@ -67,6 +69,7 @@ export class Bank {
   }
 
   @Tool({ ...keyed, task: true })
+  @Skill({ id: 'hold', description: 'Works until it is stopped' })
   async hold({ name }: Order, ctx: Context) {
     this.#note(name, 'started');
     if (!ctx.signal.aborted) await once(ctx.signal, 'abort');

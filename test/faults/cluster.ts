@@ -3,14 +3,16 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
+import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream';
+import { build } from 'esbuild';
 import type { AppOptions, CloseOptions } from 'placard';
 import { onTestFinished } from 'vitest';
-import { ROOT, tsxArgs } from '../support/processes.js';
+import { ROOT } from '../support/processes.js';
 import type { Effect } from './bank.js';
 
 export type Replica = Awaited<ReturnType<typeof startProcess>>;
@@ -64,10 +66,32 @@ export async function startProxy(targets: readonly { url: string }[]) {
   };
 }
 
+const LIBSQL = createRequire(import.meta.url).resolve('libsql');
+let bundling: Promise<string> | undefined;
+
+/** A replica as one script, which starts several times faster than its sources do. */
+async function bundleReplica(): Promise<string> {
+  const { outputFiles } = await build({
+    entryPoints: [join(ROOT, 'test/faults/replica.ts')],
+    bundle: true,
+    write: false,
+    platform: 'node',
+    format: 'esm',
+    target: 'es2022',
+    // It finds its native code beside itself.
+    alias: { libsql: LIBSQL },
+    external: [LIBSQL],
+    banner: { js: `const require = (await import('node:module')).createRequire(${JSON.stringify(import.meta.url)});` },
+  });
+  return outputFiles[0]!.text;
+}
+
 /** Replicas of the bank, on one SQLite file unless `store` says otherwise. The caller stops it. */
 export async function openCluster(size: number, options: ReplicaOptions = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'placard-cluster-'));
   const file = join(folder, 'store.db');
+  const script = join(folder, 'replica.mjs');
+  writeFileSync(script, await (bundling ??= bundleReplica()));
   writeFileSync(join(folder, 'effects'), '');
   const ends: (() => Promise<unknown>)[] = [];
   const replicas: Replica[] = [];
@@ -78,7 +102,7 @@ export async function openCluster(size: number, options: ReplicaOptions = {}) {
     replicas,
     /** Starts a replica in the place of the one at `index`. `through` is a command that runs its arguments. */
     async start(index: number, own: ReplicaOptions = {}, through: string[] = []) {
-      const args = [...tsxArgs('test/faults/replica.ts'), folder, JSON.stringify({ store: file, ...options, ...own })];
+      const args = [script, folder, JSON.stringify({ store: file, ...options, ...own })];
       return (replicas[index] = await startProcess([...through, process.execPath, ...args], (end) => ends.push(end)));
     },
     effects(name?: string): Effect[] {

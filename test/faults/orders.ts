@@ -1,9 +1,8 @@
-// Clients that retry until they have an answer, and the audit of what they were told against what was done.
+// Clients that retry until they have an answer.
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import { YES } from '../support/clients.js';
-import { STEPS, type Effect } from './bank.js';
+import { replyOf } from '../support/wire.js';
 import { clerkAt, signedIn } from './clerks.js';
 
 const REQUEST_MS = 3000;
@@ -13,6 +12,8 @@ const KINDS = [
   { tool: 'refund', task: false, confirm: true },
   { tool: 'refund', task: true, confirm: false },
   { tool: 'payout', task: true, confirm: false },
+  { tool: 'refund', task: true, confirm: false, a2a: true },
+  { tool: 'payout', task: true, confirm: false, a2a: true },
 ];
 
 /** The receipts of a result, or the code of an error. */
@@ -28,6 +29,8 @@ export interface Order {
   /** What the same question was answered once everything was over. */
   later?: Answer;
   retries: number;
+  /** How many of its A2A tasks have ended without having begun. */
+  falseStarts?: number;
 }
 
 /** Numbers below `limit`, the same for the same seed. */
@@ -45,7 +48,7 @@ function answerOf(result: any, error: any): Answer {
 }
 
 /** One try. It gives `undefined` if there is no answer yet, and rejects if the request failed. */
-async function attempt(url: string, order: Order): Promise<Answer | undefined> {
+async function attemptByMcp(url: string, order: Order): Promise<Answer | undefined> {
   const { name, ms, kind, taskId } = order;
   const clerk = clerkAt(url, { headers: signedIn(order.clerk), signal: AbortSignal.timeout(REQUEST_MS) });
   const params = { name: kind.tool, arguments: { name, ms, confirm: kind.confirm } };
@@ -69,9 +72,42 @@ async function attempt(url: string, order: Order): Promise<Answer | undefined> {
   throw new Error('Not begun');
 }
 
+async function attemptByA2a(url: string, order: Order): Promise<Answer | undefined> {
+  const { name, ms, kind, taskId, falseStarts = 0 } = order;
+  const send = async (method: string, params: object) => {
+    const { status, result, error } = await replyOf(
+      fetch(`${url}/a2a`, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json', ...signedIn(order.clerk) },
+        body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
+        signal: AbortSignal.timeout(REQUEST_MS),
+      }),
+    );
+    if (status !== 200) throw new Error('No answer');
+    return result?.task ?? result ?? { fault: error.code === -32_001 ? 'not_found' : error.message };
+  };
+  const message = {
+    messageId: `${name}/${falseStarts}`,
+    role: 'ROLE_USER',
+    parts: [{ data: { name, ms } }],
+    metadata: { skillId: kind.tool },
+  };
+  const start = () => send('SendMessage', { message, configuration: { returnImmediately: true } });
+  let task = await (taskId ? send('GetTask', { id: taskId }) : start());
+  // The agent stopped between taking the message and starting on it, and asks for it again.
+  if (task.status?.state === 'TASK_STATE_INPUT_REQUIRED') task = await start();
+  if (task.fault) return task.fault;
+  order.taskId = task.id;
+  if (task.status.state === 'TASK_STATE_COMPLETED') return task.artifacts[0].parts[0].data.receipts;
+  const error = task.status.message?.metadata?.error;
+  if (!error?.retryable) return error?.code;
+  Object.assign(order, { taskId: undefined, falseStarts: falseStarts + 1 });
+  throw new Error('Not begun');
+}
+
 async function persist(url: string, order: Order, signal: AbortSignal): Promise<Answer | undefined> {
   while (!signal.aborted) {
-    const answer = await attempt(url, order).catch(() => {
+    const answer = await (order.kind.a2a ? attemptByA2a : attemptByMcp)(url, order).catch(() => {
       order.retries++;
     });
     if (answer) return answer;
@@ -96,45 +132,3 @@ export async function inParallel<T>(items: readonly T[], width: number, work: (i
   };
   await Promise.all(Array.from({ length: width }, worker));
 }
-
-/** A step may run again, but every later step and the result must have been given its one recorded receipt. */
-function forgetsAStep({ answer }: Order, effects: Effect[]): boolean {
-  return (
-    Array.isArray(answer) &&
-    effects.some(({ what, after }) => STEPS.indexOf(what) > 0 && after !== answer[STEPS.indexOf(what) - 1])
-  );
-}
-
-/** The names of the orders that show each kind of fault, and counts of what is no fault. */
-export function audit(orders: readonly Order[], effects: readonly Effect[]) {
-  const byName = new Map(orders.map(({ name }) => [name, [] as Effect[]]));
-  for (const effect of effects) byName.get(effect.name)!.push(effect);
-  const where = (test: (order: Order, own: Effect[]) => boolean) =>
-    orders.filter((order) => test(order, byName.get(order.name)!)).map(({ name }) => name);
-  const isPayout = ({ kind }: Order) => kind.tool === 'payout';
-  return {
-    faults: {
-      twice: where((order, own) => (isPayout(order) ? forgetsAStep(order, own) : own.length > 1)),
-      lost: where(({ answer, later }) => answer === 'not_found' || !isDeepStrictEqual(answer, later)),
-      stuck: where(({ answer }) => answer === undefined),
-      invented: where(
-        ({ answer }, own) =>
-          Array.isArray(answer) && !answer.every((one) => own.some(({ receipt }) => receipt === one)),
-      ),
-      // A crash may interrupt a refund. It must not end a resumable task, and no other error has an excuse.
-      failed: where((order) => typeof order.answer === 'string' && (isPayout(order) || order.answer !== 'interrupted')),
-    },
-    figures: {
-      orders: orders.length,
-      tasks: where(({ kind }) => kind.task).length,
-      completed: where(({ answer }) => Array.isArray(answer)).length,
-      interrupted: where(({ answer }) => answer === 'interrupted').length,
-      interruptedAfterTheEffect: where(({ answer }, own) => answer === 'interrupted' && own.length > 0).length,
-      resumedElsewhere: where((_, own) => new Set(own.map(({ pid }) => pid)).size > 1).length,
-      withARepeatedStep: where((order, own) => isPayout(order) && own.length > STEPS.length).length,
-      retries: orders.reduce((sum, { retries }) => sum + retries, 0),
-    },
-  };
-}
-
-export const NO_FAULTS = { twice: [], lost: [], stuck: [], invented: [], failed: [] };

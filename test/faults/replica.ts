@@ -1,4 +1,4 @@
-// One replica: `tsx replica.ts FOLDER OPTIONS`. Its first line of output is its base URL.
+// One replica: its arguments are a folder and its options as JSON. Its first line of output is its base URL.
 import { apiKey, createApp, type App } from 'placard';
 import { Bank } from './bank.js';
 import { CLERKS } from './clerks.js';
@@ -13,6 +13,7 @@ const app: App = createApp({
   auth: [
     apiKey({ header: 'X-API-Key', keys: Object.fromEntries(CLERKS.map((key, n) => [key, { id: `clerk-${n}` }])) }),
   ],
+  a2a: { push: { allowedHosts: ['127.0.0.1'], retryMs: 10 } },
   ...options,
 });
 process.on('SIGTERM', () => void app.close(close).then(() => process.exit()));

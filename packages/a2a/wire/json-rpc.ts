@@ -1,6 +1,7 @@
 import { LegacyJsonRpcTransportHandler } from '@a2a-js/sdk/compat/v0_3/server';
 import { A2A_ERROR_CODE } from '@a2a-js/sdk/errors';
 import { JsonRpcTransportHandler } from '@a2a-js/sdk/server';
+import { Refusal } from '../../core/errors.js';
 import { isRecord } from '../../core/json.js';
 import { BodyError, jsonResponse, type HttpResponse } from '../../http/types.js';
 import type { Agent } from '../agent.js';
@@ -98,6 +99,8 @@ export class JsonRpcBinding {
       }
       return await this.#call(id, body.method, body.params, arrival);
     } catch (error) {
+      // The server is too busy to read the body.
+      if (error instanceof Refusal) throw error;
       if (!(error instanceof BodyError)) return failed(id, rpcErrorOf(error));
       if (error.reason === 'limit') return refuse(invalid(error.message), error.status);
       return failed(id, { code: A2A_ERROR_CODE.PARSE_ERROR, message: error.message }, error.status === 415 ? 415 : 200);

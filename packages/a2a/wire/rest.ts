@@ -1,6 +1,7 @@
 import { A2A_CONTENT_TYPE } from '@a2a-js/sdk';
 import { A2A_ERROR_CODE, RequestMalformedError, VersionNotSupportedError } from '@a2a-js/sdk/errors';
 import { JsonRpcTransportHandler } from '@a2a-js/sdk/server';
+import { Refusal } from '../../core/errors.js';
 import { isRecord } from '../../core/json.js';
 import { BodyError, jsonResponse, type HttpResponse } from '../../http/types.js';
 import type { Agent } from '../agent.js';
@@ -113,6 +114,8 @@ export class RestBinding {
     try {
       return await this.#call(route, path, arrival);
     } catch (error) {
+      // The server is too busy to read the body.
+      if (error instanceof Refusal) throw error;
       if (!(error instanceof BodyError)) return failed(legacy, rpcErrorOf(error));
       return failed(legacy, { code: A2A_ERROR_CODE.PARSE_ERROR, message: error.message }, error.status);
     }

@@ -142,7 +142,8 @@ export class Router {
       if (response && visit.headers) Object.assign(response.headers, visit.headers);
       return response;
     } catch (error) {
-      const { code, message } = this.runtime.pipeline.failureOf(error);
+      const { kind, code, message } = this.runtime.pipeline.failureOf(error);
+      if (kind === 'overloaded') return busy();
       return jsonResponse(500, { error: code, error_description: message });
     } finally {
       this.#pending--;
