@@ -292,6 +292,9 @@ test('a template is no way round a resource that is left out or has guards of it
     @Resource('notes://board', { name: 'board' }) board() {
       return 'board';
     }
+    @Resource('notes://misspelt', { name: 'misspelt' }) misspelt() {
+      return 'misspelt';
+    }
     @Resource('notes://private/{id}', { name: 'private' }) personal() {
       return 'private';
     }
@@ -300,7 +303,8 @@ test('a template is no way round a resource that is left out or has guards of it
     }
   }
   const mounted = mount(await connect({ app: appOf([new Notes()]) }), {
-    resources: ({ name }) => (name === 'board' ? { scopes: ['board'] } : name === 'any'),
+    resources: ({ name }) =>
+      ({ board: { scopes: ['board'] }, misspelt: { scope: 'a' } as object, any: true })[name] ?? false,
   });
   const app = appOf([mounted]);
   const [guest, member] = [await connect({ app }), await connect({ app, as: { id: 'a', scopes: ['board'] } })];
@@ -309,7 +313,7 @@ test('a template is no way round a resource that is left out or has guards of it
       ({ contents }) => (contents[0] as { text: string }).text,
       () => 'refused',
     );
-  const closed = ['payroll', '%70ayroll', 'private/1', 'board', '%62oard'];
+  const closed = ['payroll', '%70ayroll', 'private/1', 'board', '%62oard', 'misspelt'];
   expect(await Promise.all(closed.map((path) => read(guest, path)))).toEqual(closed.map(() => 'refused'));
   expect([await read(guest, 'lunch/today'), await read(member, 'board')]).toEqual(['public', 'board']);
 });

@@ -101,6 +101,20 @@ describe.each(['1.0', '0.3'])('A2A %s', (version) => {
   });
 });
 
+test('an answer whose stream is cut before it is read does not bring the question back', async () => {
+  const server = await sdkAgent('1.0', 'JSONRPC', ({ body }, response, next) => {
+    if (body.method === 'SendStreamingMessage') {
+      const write = response.write.bind(response);
+      response.write = (chunk: string) => write(chunk, () => response.socket?.destroy());
+    }
+    next();
+  });
+  const agent = await connect(server);
+  const asking = await agent.wait(await agent.send('refund'));
+  const events = await all(agent.stream('yes', { taskId: asking.id, contextId: asking.contextId }));
+  expect(events.at(-1)).toMatchObject({ task: { state: 'completed', text: 'yes' } });
+});
+
 describe('retries', () => {
   async function failing(...steps: (number | 'cut' | 'hang' | [number, string])[]) {
     const attempts: { id: string; token?: string }[] = [];

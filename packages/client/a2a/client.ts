@@ -118,17 +118,21 @@ export class A2aClient {
   /** Sends what a task asked for. */
   async answer(task: A2aTask, input: A2aInput, options: A2aSendOptions = {}): Promise<A2aTask> {
     const reply = await this.send(input, { ...options, taskId: idOf(task), contextId: task.contextId });
-    if (this.version === '0.1' || isBusy(task.state)) return reply;
-    // The reply may be the task from before the agent read the answer, and the user would be asked twice.
-    const until = Date.now() + this.#timeoutMs;
-    const isUnread = ({ state, message, timestamp }: A2aTask): boolean =>
-      isDeepStrictEqual([state, message, timestamp], [task.state, task.message, task.timestamp]) && Date.now() < until;
-    return this.#pollWhile(reply, isUnread, options);
+    return this.version === '0.1' || isBusy(task.state) ? reply : this.#untilRead(task, reply, options);
   }
 
   async cancel(task: A2aTask | string, { signal }: A2aCallOptions = {}): Promise<A2aTask> {
     const id = idOf(task);
     return this.#speak((dialect) => dialect.cancel(id, signal), signal);
+  }
+
+  /** `known` may be the task from before the agent read the answer, and the user would be asked twice. */
+  async #untilRead(asking: A2aTask, known: A2aTask, options: A2aCallOptions): Promise<A2aTask> {
+    const until = Date.now() + this.#timeoutMs;
+    const statusOf = ({ state, message, timestamp }: A2aTask): unknown => [state, message, timestamp];
+    const isUnread = (task: A2aTask): boolean =>
+      isDeepStrictEqual(statusOf(task), statusOf(asking)) && Date.now() < until;
+    return this.#pollWhile(known, isUnread, options);
   }
 
   async #pollWhile(known: A2aTask, goesOn: (task: A2aTask) => boolean, options: A2aCallOptions): Promise<A2aTask> {
@@ -140,11 +144,12 @@ export class A2aClient {
     return task;
   }
 
-  /** Returns the finished task if the stream held it, or else the task's id. */
+  /** Returns the task if it is known, or else its id. */
   async *#events(message: Outgoing, outer: AbortSignal | undefined): AsyncGenerator<A2aEvent, A2aTask | string> {
     const done = new AbortController();
     const signal = outer ? AbortSignal.any([outer, done.signal]) : done.signal;
     let taskId: string | undefined;
+    let asking: A2aTask | undefined;
     try {
       const [events, first] = await this.#speak(async (dialect) => {
         const opened = dialect.stream(message, signal);
@@ -156,6 +161,7 @@ export class A2aClient {
         const isOld = event.type === 'task' && event.task.id !== undefined && event.task.id === message.taskId;
         if (event.type === 'task' && !isBusy(event.task.state) && !isOld) return event.task;
         taskId = event.type === 'task' ? event.task.id : event.taskId;
+        asking = event.type === 'task' && event.task.state.endsWith('-required') ? event.task : undefined;
         if (event.type !== 'task' || isBusy(event.task.state)) yield event;
         if (event.type === 'status' && !isBusy(event.status.state)) break;
       }
@@ -163,6 +169,7 @@ export class A2aClient {
       outer?.throwIfAborted();
       const error = explain(thrown, this.#peer);
       if (taskId === undefined || !hasCode(error, 'interrupted')) throw error;
+      if (asking) return await this.#untilRead(asking, asking, { signal: outer });
     } finally {
       done.abort();
     }

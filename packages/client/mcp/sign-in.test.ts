@@ -48,6 +48,13 @@ test('client credentials go to their issuer only, and other headers do not go th
   expect(issuer.grants).toHaveLength(1);
 });
 
+test('a key follows no redirect to another origin', async () => {
+  const other = await modernServer();
+  const first = await modernServer(() => Response.redirect(other.url, 307));
+  await expect(connect({ url: first.url, apiKey: 'k' })).rejects.toMatchObject({ status: 307 });
+  expect(other.requests).toEqual([]);
+});
+
 test('errors name the cause and no secret', async () => {
   const server = await modernServer(() => unauthorized());
   await expect(connect({ url: `${server.url}/s3cret?key=s3cret` })).rejects.toMatchObject({

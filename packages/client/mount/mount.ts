@@ -1,4 +1,4 @@
-import type { Prompt, Resource, ResourceTemplateType, Tool } from '@modelcontextprotocol/client';
+import type { Prompt, Tool } from '@modelcontextprotocol/client';
 import { isRecord } from '../../core/json.js';
 import type { ServiceOptions } from '../../core/options.js';
 import { HandlerSource } from '../../core/source.js';
@@ -8,6 +8,7 @@ import { McpToolset } from '../mcp/toolset.js';
 import { promptDefinitions, resourceDefinitions, toolDefinitions } from './definitions.js';
 import type { ItemOptions } from './definitions.js';
 import { shadowsOf } from './shadows.js';
+import type { ResourceItem } from './shadows.js';
 import { Upstream } from './upstream.js';
 import { Watches } from './watches.js';
 
@@ -21,7 +22,7 @@ export interface MountOptions extends Omit<ServiceOptions, 'uriPrefix'> {
   /** Goes after the scheme of each resource. Default: `prefix`. `false` keeps URIs as they are, even a manager's. */
   uriPrefix?: string | false;
   tools?: Selection<Tool>;
-  resources?: Selection<Resource | ResourceTemplateType>;
+  resources?: Selection<ResourceItem>;
   prompts?: Selection<Prompt>;
   /** Leaves the toolset or manager open when the app closes. */
   keepOpen?: boolean;
@@ -114,9 +115,10 @@ class Mount extends HandlerSource {
     const { offer } = upstream;
     const items = [...upstream.resources, ...offer.templates];
     const chosen = select(upstream, items, resources);
-    // Names pick a template with all that it covers. A function has seen each item and said no to these.
-    const leftOut = typeof resources === 'function' ? items.filter((item) => !chosen.has(item)) : [];
-    const isShadowed = shadowsOf(items, new Set(leftOut));
+    // Names pick a template with all that it covers. A function has judged each item by itself.
+    const isOpen = (item: ResourceItem): boolean => chosen.has(item) && Object.keys(chosen.get(item)!).length === 0;
+    const reserved = typeof resources === 'function' ? items.filter((item) => !isOpen(item)) : [];
+    const isShadowed = shadowsOf(items, new Set(reserved));
     const definitions = [
       ...[...select(upstream, offer.tools, tools)].flatMap((tool) => toolDefinitions(upstream, ...tool)),
       ...[...chosen].flatMap((resource) => resourceDefinitions(upstream, ...resource, this.#watches, isShadowed)),

@@ -21,18 +21,21 @@ export function parsed(template: string): UriTemplate | undefined {
   }
 }
 
-/** The app knows nothing of an item that is left out, so it would hand that item's URI to any template that fits. */
-export function shadowsOf(items: readonly ResourceItem[], leftOut: ReadonlySet<ResourceItem>): IsShadowed {
-  if (leftOut.size === 0) return () => false;
+/**
+ * `reserved` are left out, or have guards of their own and may be left out for a fault. The app knows nothing of such
+ * an item, so it would hand that item's URI to any template that fits.
+ */
+export function shadowsOf(items: readonly ResourceItem[], reserved: ReadonlySet<ResourceItem>): IsShadowed {
+  if (reserved.size === 0) return () => false;
   const router = new UriRouter(
     items.flatMap((item) => {
       const template = parsed(uriOf(item));
       return template ? [[template, item] as const] : [];
     }),
   );
-  const exact = new Set([...leftOut].map(uriOf));
+  const exact = new Set([...reserved].map(uriOf));
   return (item, uri) => {
     const owner = router.route(uri);
-    return owner !== item && (exact.has(uri) || (owner !== undefined && leftOut.has(owner)));
+    return owner !== item && (exact.has(uri) || (owner !== undefined && reserved.has(owner)));
   };
 }
