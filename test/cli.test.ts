@@ -332,6 +332,37 @@ test('new makes a name from the folder, a secret of its own, and no file that it
   ]);
 });
 
+// util-linux's `script` gives a command a terminal.
+describe.runIf(process.platform === 'linux')('on a terminal', () => {
+  const onTerminal = (cwd: string, args: string) =>
+    start(['script', '-qec', `"$NODE" "$BIN" ${args}`, '/dev/null'], {
+      cwd,
+      env: { SHELL: '/bin/sh', NODE: BIN[0]!, BIN: BIN[1]! },
+    });
+  const converse = async (terminal: ReturnType<typeof start>, ...turns: [RegExp, string][]) => {
+    for (const [question, answer] of turns) {
+      await terminal.printed(question);
+      terminal.child.stdin!.write(`${answer}\n`);
+    }
+    return terminal.ended;
+  };
+
+  test('new asks for the folder and the template', async () => {
+    const { cwd } = project();
+    const terminal = onTerminal(cwd, 'new --no-install --placard file:p.tgz');
+    const { code } = await converse(terminal, [/Folder/, 'my shop'], [/Template/, 'other'], [/Template/, 'Billing']);
+    expect([code, existsSync(join(cwd, 'my shop/src/ledger.ts'))]).toEqual([0, true]);
+  });
+
+  test('call asks what the handler asks, and Enter alone is a no', async () => {
+    const { cwd } = project();
+    const sized = await converse(onTerminal(cwd, 'call . size'), [/Which size\?[^]*size: /, '12']);
+    expect(sized).toMatchObject({ code: 0, stdout: expect.stringContaining('{"size":12}') });
+    const unpaid = await converse(onTerminal(cwd, 'call . pay'), [/Really pay\?[^]*\[y\/N\]/, '']);
+    expect(unpaid).toMatchObject({ code: 1, stdout: expect.stringContaining('Not paid') });
+  });
+});
+
 test('dev restarts on each change, outlives errors, keeps its addresses, and leaves nothing behind', async () => {
   const { cwd, write } = project({ 'src/app.ts': 'const a = ;' });
   const dev = start([...BIN, 'dev', '-p', '0'], { cwd });

@@ -141,7 +141,7 @@ describe.each([
       expect([first, ...steps]).toEqual(['npm ci', 'npm run typecheck', 'npm test', 'npm run check', 'npm run build']);
       // It has just been installed, so it is enough that the lock file agrees.
       for (const step of [`${first} --dry-run`, ...steps]) await succeed(step.split(' '), { cwd });
-      await expectServing([process.execPath, 'dist/main.js'], /(http:\S+)\/mcp\n/);
+      await expectServing([process.execPath, '--env-file=.env', 'dist/main.js'], /(http:\S+)\/mcp\n/);
     },
   );
 

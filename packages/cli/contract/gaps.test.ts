@@ -186,6 +186,12 @@ describe('hard schemas', () => {
     ]);
   });
 
+  test.each([{ type: 'Number' }, { enum: 'a' }])('a damaged record, %j, does not make a change safe', (a) => {
+    expect(verdicts({ properties: { a } }, { properties: { a: { type: 'null' } } })).toEqual([
+      'input `a` changed in a part that is not valid JSON Schema, which cannot be judged',
+    ]);
+  });
+
   test('many lost values make one short line', () => {
     const values = Array.from({ length: 5000 }, (_, index) => index);
     expect(verdicts({ enum: values }, { enum: values.slice(10) })).toEqual([

@@ -1,10 +1,10 @@
 // Whether one JSON Schema fits inside another. It may report a gap that is none, but it never misses one.
 import { stringify } from 'safe-stable-stringify';
 import type { Json, JsonObject } from '../../core/json.js';
-import { listOf } from '../../core/schema/nodes.js';
+import { allNodes, listOf } from '../../core/schema/nodes.js';
 import { shapeOf, type Form, type Shape } from '../../core/schema/shape.js';
 import { admits, casesOf, fieldShape, itemShape, tagBetween, takesKind, type Case } from './forms.js';
-import { meaningOf, opaqueParts } from './keywords.js';
+import { isMalformed, meaningOf, opaqueParts } from './keywords.js';
 import { unkeptRules } from './rules.js';
 
 /** A way in which the inner schema goes beyond the outer one. */
@@ -168,6 +168,8 @@ class Comparison {
  */
 export function gapsBetween(inner: JsonObject, outer: JsonObject, declaredOnly: boolean): Gap[] {
   if (meaningOf(inner, inner) === meaningOf(outer, outer)) return [];
+  const malformed = [...allNodes(inner), ...allNodes(outer)].find(([node]) => isMalformed(node));
+  if (malformed) return [{ kind: 'unknown', field: malformed[1], what: 'a part that is not valid JSON Schema' }];
   try {
     return new Comparison({ inner, outer }, declaredOnly).shapes(shapeOf(inner), shapeOf(outer));
   } catch (error) {

@@ -16,10 +16,19 @@ const JUDGED = new Set([...OF_ANY_VALUE, ...OF_SCALARS, ...OF_MEMBERS]);
 /** Their meaning depends on the keywords beside them. */
 const CONTEXTUAL = ['patternProperties', 'unevaluatedProperties', 'unevaluatedItems', 'additionalItems', 'items'];
 
+const TYPES: readonly Json[] = ['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'];
+const LISTS = ['enum', 'anyOf', 'oneOf', 'allOf', 'required', 'prefixItems'];
+
 const disjointUnions = new WeakMap<JsonObject, boolean>();
 
 function only(node: JsonObject, keep: (keyword: string) => boolean): JsonObject {
   return Object.fromEntries(Object.entries(node).filter(([keyword]) => keep(keyword)));
+}
+
+/** A misspelt type would seem to take no value at all, and so to fit inside anything. */
+export function isMalformed(node: JsonObject): boolean {
+  const hasStrangeType = node.type !== undefined && [node.type].flat().some((type) => !TYPES.includes(type));
+  return hasStrangeType || LISTS.some((keyword) => keyword in node && !Array.isArray(node[keyword]));
 }
 
 /** Equal for two nodes only if they, and all that they refer to, say the same. */
