@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 
 /** Stands for the request's number, in its id and arguments. All numbers have as many digits. */
 export const NUMBER = 100_000_000;
-const VARYING = /100000000|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{32}|\d{4}-\d\d-\d\dT[\d:.]{12}Z/g;
+const VARYING = /100000000|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{32,}|\d{4}-\d\d-\d\dT[\d:.]{12}Z/g;
 
 // oxlint-disable-next-line typescript/no-explicit-any -- an answer is whatever a server sent
 export type Answer = any;
