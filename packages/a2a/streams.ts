@@ -2,6 +2,7 @@ import type { StreamResponse } from '@a2a-js/sdk';
 import { Refusal } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
 import { limitKey } from '../core/pipeline/workload.js';
+import { Tally } from '../core/tally.js';
 import type { AgentCall } from './call.js';
 import type { AgentHost } from './host.js';
 import type { Accepted } from './inbox.js';
@@ -28,8 +29,7 @@ function endsAt(task: TaskView, { dialect }: AgentCall, subscribed: boolean): bo
 
 /** The open streams of one process. */
 export class Streams {
-  readonly #byCaller = new Map<string, number>();
-  #open = 0;
+  readonly #open = new Tally();
 
   constructor(
     private readonly host: AgentHost,
@@ -41,19 +41,12 @@ export class Streams {
     const { caller } = call;
     const { maxSubscriptions, maxSubscriptionsPerCaller } = this.host.limits;
     const key = limitKey(caller);
-    const own = this.#byCaller.get(key) ?? 0;
-    if (this.#open >= maxSubscriptions || own >= maxSubscriptionsPerCaller) {
+    if (this.#open.total >= maxSubscriptions || this.#open.of(key) >= maxSubscriptionsPerCaller) {
       const refusal = new Refusal('overloaded', 'Too many streams are open. Close some, and try again.');
       throw this.host.pipeline.refuse(refusal, 'stream', call.exchange());
     }
-    this.#open++;
-    this.#byCaller.set(key, own + 1);
-    return () => {
-      this.#open--;
-      const left = this.#byCaller.get(key)! - 1;
-      if (left > 0) this.#byCaller.set(key, left);
-      else this.#byCaller.delete(key);
-    };
+    this.#open.add(key, 1);
+    return () => this.#open.add(key, -1);
   }
 
   /** The task, then its updates. A stream that is not cut short ends with a status, and with the caller's credentials. */

@@ -3,6 +3,7 @@ import type { Handler } from '../core/catalog/handler.js';
 import { Refusal } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
 import type { ListName } from '../core/hooks.js';
+import { Tally } from '../core/tally.js';
 import type { McpHost } from './host.js';
 import type { Channel } from './request.js';
 
@@ -31,7 +32,7 @@ export class Subscriptions {
   readonly #byUri = new Map<string, Map<Subscriber, string>>();
   /** By the same key: ends what a source began for a URI's subscribers. */
   readonly #unwatch = new Map<string, () => void>();
-  readonly #countByOwner = new Map<string, number>();
+  readonly #countByOwner = new Tally();
   #closed = false;
 
   constructor(private readonly host: McpHost) {
@@ -43,7 +44,7 @@ export class Subscriptions {
   add(subscriber: Subscriber): void {
     const { owner, expiresAt } = subscriber.exchange.caller;
     const { maxSubscriptions, maxSubscriptionsPerCaller } = this.host.limits;
-    const own = this.#countByOwner.get(owner) ?? 0;
+    const own = this.#countByOwner.of(owner);
     if (this.#closed) throw new Refusal('unavailable', 'The server is shutting down. Try again.');
     if (this.#members.size >= maxSubscriptions || (owner && own >= maxSubscriptionsPerCaller)) {
       throw new Refusal('overloaded', 'Too many subscriptions are open. Close some, and try again.');
@@ -51,7 +52,7 @@ export class Subscriptions {
     const lastsMs = expiresAt && Math.max(1, Math.min(expiresAt - Date.now(), LONGEST_TIMER_MS));
     const expiry = lastsMs ? setTimeout(() => this.end(subscriber), lastsMs).unref() : undefined;
     this.#members.set(subscriber, { uris: new Set(), expiry });
-    this.#countByOwner.set(owner, own + 1);
+    this.#countByOwner.add(owner, 1);
     subscriber.exchange.hangup.listen(() => this.#remove(subscriber));
   }
 
@@ -111,9 +112,7 @@ export class Subscriptions {
     clearTimeout(membership.expiry);
     for (const key of membership.uris) this.#forget(subscriber, key);
     const { owner } = subscriber.exchange.caller;
-    const left = (this.#countByOwner.get(owner) ?? 1) - 1;
-    if (left > 0) this.#countByOwner.set(owner, left);
-    else this.#countByOwner.delete(owner);
+    this.#countByOwner.add(owner, -1);
     return this.#members.delete(subscriber);
   }
 

@@ -1,5 +1,6 @@
 import type { Caller } from '../caller.js';
 import { Refusal } from '../errors.js';
+import { Tally } from '../tally.js';
 
 export interface WorkloadLimits {
   readonly maxConcurrentCalls: number;
@@ -15,12 +16,15 @@ export function limitKey({ owner, address, network = address, transport }: Calle
 /** Counts the calls that work and the calls that are parked, and refuses what goes past a cap. */
 export class Workload {
   working = 0;
-  parked = 0;
   #draining = false;
   #onIdle: (() => void) | undefined;
-  readonly #parkedByCaller = new Map<string, number>();
+  readonly #parkedByCaller = new Tally();
 
   constructor(private readonly limits: WorkloadLimits) {}
+
+  get parked(): number {
+    return this.#parkedByCaller.total;
+  }
 
   admit(): void {
     if (this.#draining) throw new Refusal('unavailable', 'The server is shutting down. Try again.');
@@ -41,22 +45,18 @@ export class Workload {
   /** Moves a working call to the parked ones. Returns the function that moves it back. */
   park(caller: Caller): () => void {
     const key = limitKey(caller);
-    const own = this.#parkedByCaller.get(key) ?? 0;
+    const own = this.#parkedByCaller.of(key);
     if (this.parked >= this.limits.maxParked || own >= this.limits.maxParkedPerCaller) {
       throw new Refusal(
         'overloaded',
         'Too many calls are waiting for an answer. Finish or cancel some, and try again.',
       );
     }
-    this.parked++;
-    this.#parkedByCaller.set(key, own + 1);
+    this.#parkedByCaller.add(key, 1);
     this.leave();
     return () => {
       this.rejoin();
-      this.parked--;
-      const left = (this.#parkedByCaller.get(key) ?? 1) - 1;
-      if (left > 0) this.#parkedByCaller.set(key, left);
-      else this.#parkedByCaller.delete(key);
+      this.#parkedByCaller.add(key, -1);
     };
   }
 

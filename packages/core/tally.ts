@@ -1,0 +1,16 @@
+/** Counts by key, and forgets a key at zero. */
+export class Tally {
+  total = 0;
+  readonly #counts = new Map<string, number>();
+
+  of(key: string): number {
+    return this.#counts.get(key) ?? 0;
+  }
+
+  add(key: string, amount: 1 | -1): void {
+    const count = this.of(key) + amount;
+    this.total += amount;
+    if (count > 0) this.#counts.set(key, count);
+    else this.#counts.delete(key);
+  }
+}
