@@ -1,4 +1,5 @@
 // Whatever a client begins on one process, it can go on with on another.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { message, skill, stateOf, webhook, wire } from './a2a/support.js';
 import { clerkAt, signedIn } from './faults/clerks.js';
@@ -38,6 +39,13 @@ describe.each(BACKENDS.filter(({ runs }) => runs))('$name', ({ size, postgres, r
   afterAll(async () => {
     await cluster?.stop();
     await Promise.all(servers.map((server) => server.stop()));
+  });
+
+  test('a session that is ended is unknown even to a process that has had no request yet', async () => {
+    const session = await legacySession(a.url, { headers });
+    await fetch(`${a.url}/mcp`, { method: 'DELETE', headers: session.headers });
+    await sleep(200);
+    await expect.poll(async () => (await session.request('ping', {}, b.url)).status).toBe(404);
   });
 
   test('the proxy takes each in turn', async () => {

@@ -14,7 +14,7 @@ x-replica: &replica
     postgres: { condition: service_healthy }
   restart: unless-stopped
   # More than the app's `delay` and `timeout` together.
-  stop_grace_period: 30s
+  stop_grace_period: 35s
 
 services:
   replica1: *replica

@@ -97,6 +97,7 @@ export class App {
       catalog,
       runs: () => runtime.runs.get(),
       peers: () => runtime.peers.get(),
+      isReplica: () => runtime.peers.value?.rateLimiters !== undefined,
     });
     this.router = new Lazy(async () => {
       const { Router } = await import('./http/router.js');

@@ -23,6 +23,8 @@ export interface McpHost {
   readonly notifier: Notifier;
   catalog(): Catalog;
   runs(): Promise<Runs>;
+  /** Whether it is on PostgreSQL or Redis, and so is likely to be behind a balancer. */
+  isReplica(): boolean;
   /** What links this process to the app's others, if anything does. */
   peers(): Promise<{ readonly bus?: EventBus; readonly sets?: SharedSets }>;
 }

@@ -36,6 +36,7 @@ export class McpEndpoint {
 
   constructor(private readonly service: McpService) {
     this.#sessions = new Sessions(service.host, service.subscriptions);
+    this.#sessions.join();
   }
 
   /** For a caller that the gate has let in. Never rejects. */

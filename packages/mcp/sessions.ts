@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestId } from '@modelcontextprotocol/server';
 import { LRUCache } from 'lru-cache';
 import { Refusal } from '../core/errors.js';
@@ -16,6 +17,12 @@ type Change = { readonly key: string } & (
   | { readonly type: 'cancel'; readonly requestId: RequestId }
   | { readonly type: 'end' }
 );
+
+/**
+ * The client's next request may go to another replica, which would have to ask the store at every call to be sure of
+ * such a change. So the answer waits until the event has most likely arrived.
+ */
+const SETTLE_MS: Partial<Record<Change['type'], number>> = { subscribe: 50, level: 50, end: 500 };
 
 interface State {
   readonly uris: readonly string[];
@@ -92,6 +99,7 @@ export class Sessions {
     else if (change.type === 'level') await sets?.add(`${key}:level`, change.level, KEEP_MS);
     else if (change.type === 'end') await Promise.all([sets?.remove(`${key}:uris`), sets?.remove(`${key}:level`)]);
     await bus?.publish(TOPIC, change);
+    if (SETTLE_MS[change.type] && this.host.isReplica()) await sleep(SETTLE_MS[change.type]);
   }
 
   /** Starts hearing the other processes, if it has not yet. */
