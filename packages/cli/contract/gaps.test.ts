@@ -150,6 +150,21 @@ describe('a change that is judged safe, checked with Ajv', () => {
   });
 });
 
+test.each(['number', 'integer'])('every pair of bounds on the type %s is judged exactly as Ajv has it', (type) => {
+  const values = Array.from({ length: 25 }, (_, index) => index / 4 - 3);
+  const schemas = ['minimum', 'exclusiveMinimum', 'maximum', 'exclusiveMaximum']
+    .flatMap((keyword) => [-1, -0.5, 0, 0.5, 1].map((bound) => ({ type, [keyword]: bound })))
+    .map((schema) => ({ schema, validate: validatorOf(schema) }));
+  const misjudged = schemas.flatMap((before) =>
+    schemas.flatMap((after) => {
+      const refusesMore = values.some((value) => before.validate(value) && !after.validate(value));
+      const isBreaking = schemaChanges('input', before.schema, after.schema).some(({ breaking }) => breaking);
+      return isBreaking === refusesMore ? [] : [[before.schema, after.schema]];
+    }),
+  );
+  expect(misjudged).toEqual([]);
+});
+
 describe('hard schemas', () => {
   const verdicts = (before: any, after: any) => schemaChanges('input', before, after).map(({ message }) => message);
 
