@@ -1,6 +1,6 @@
 import type { InputRequest } from './context.js';
 import type { Exchange, ProgressReport, Report, SavedExchange } from './exchange.js';
-import type { Json, JsonObject } from './json.js';
+import { isRecord, type Json, type JsonObject } from './json.js';
 import type { ArtifactChunk, Outcome } from './outcome.js';
 import type { Call } from './pipeline/call.js';
 
@@ -20,6 +20,11 @@ export const ANSWER_FAULT = 'placard/fault';
 /** Stands for an answer that the client failed to give. */
 export function failedAnswer(reason: string): JsonObject {
   return { [ANSWER_FAULT]: reason.slice(0, 500) };
+}
+
+/** Whether an answer to a confirmation gives it. */
+export function isYes({ action, content }: JsonObject): boolean {
+  return action === 'accept' && isRecord(content) && content.confirm === true;
 }
 
 /** How a run began. */

@@ -25,8 +25,10 @@ export class Journal {
     if (entry.type === 'asked') this.#questions.set(entry.key, entry.question);
     else if (entry.type === 'answer') this.#answers.set(entry.key, entry.answer);
     else if (entry.type === 'step') this.#steps.set(entry.key, entry);
-    else if (entry.type === 'signal')
-      this.#signals.set(entry.name, [...(this.#signals.get(entry.name) ?? []), entry.value]);
+    else if (entry.type === 'signal') {
+      if (!this.#signals.has(entry.name)) this.#signals.set(entry.name, []);
+      this.#signals.get(entry.name)!.push(entry.value);
+    }
   }
 
   /** Finds the ask's key: `name`, then `name-2`, and so on. A key never stands for two different questions. */

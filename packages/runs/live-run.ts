@@ -6,9 +6,10 @@ import type { Call } from '../core/pipeline/call.js';
 import type { ActiveRun, Answers, Ask, RunView } from '../core/run.js';
 import type { RunEntry, RunRecord, RunRecords } from '../store/run-records.types.js';
 import { Journal } from './journal.js';
+import { cutOffAtWork, keptOutcome } from './key-fate.js';
 import type { Lease } from './lease.js';
 import { RunWriter, type Snapshot } from './run-writer.js';
-import { finishedState, freesKey, keptFailure, stateOf, viewOf } from './stored-run.js';
+import { finishedState, stateOf, viewOf } from './stored-run.js';
 import type { Entry, JournalEntry, Message, StoredState } from './stored-run.js';
 
 const PROGRESS_SAVE_MS = 250;
@@ -52,17 +53,19 @@ export class LiveRun implements ActiveRun {
     readonly call: Call,
     record: RunRecord,
     readonly lease: Lease,
-    earlier: readonly RunEntry[] = [],
+    /** Given for a run that is taken over. */
+    earlier?: readonly RunEntry[],
   ) {
     this.view = viewOf(record);
     this.#state = stateOf(record);
     this.#key = record.key;
-    if (earlier.length > 0) {
+    if (earlier) {
       const entries = earlier.map(({ payload }) => payload as unknown as Entry);
       this.#journal = new Journal(entries);
       this.#chunksToSkip = entries.filter(({ type }) => type === 'artifact').length;
+      if (cutOffAtWork(this.#state, entries)) this.#state = { ...this.#state, mayHaveActed: true };
     }
-    this.#writer = new RunWriter(holder.records, record, earlier.at(-1)?.seq ?? 0, {
+    this.#writer = new RunWriter(holder.records, record, earlier?.at(-1)?.seq ?? 0, {
       snapshot: () => this.#snapshot(),
       written: (stored, watched) => this.#written(stored, watched),
       stalled: (unstored, error) => {
@@ -154,10 +157,9 @@ export class LiveRun implements ActiveRun {
 
   finish(outcome: Outcome): void {
     if (this.isEnding) return;
-    const { failure } = outcome;
-    const { unconfirmed, isParked: parked } = this.call;
-    if (failure && freesKey({ failure, unconfirmed, parked })) this.#key = null;
-    this.#state = finishedState(this.#state, failure && this.#key ? { failure: keptFailure(failure) } : outcome);
+    const kept = this.#key ? keptOutcome(outcome, this.call, this.#state) : undefined;
+    if (!kept) this.#key = null;
+    this.#state = finishedState(this.#state, kept ?? outcome);
     void this.#writer.save();
   }
 

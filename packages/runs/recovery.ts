@@ -4,10 +4,11 @@ import { absentExchange } from '../core/exchange.js';
 import { Call, type CallHost } from '../core/pipeline/call.js';
 import type { Pipeline } from '../core/pipeline/pipeline.js';
 import type { RunRecord } from '../store/run-records.types.js';
+import { unknownOutcome } from './key-fate.js';
 import { Lease } from './lease.js';
 import { LiveRun, type RunHolder } from './live-run.js';
 import { RunWriter } from './run-writer.js';
-import { asJson, finishedState, keptFailure, stateOf, viewOf, type Message } from './stored-run.js';
+import { asJson, finishedState, stateOf, viewOf, type Message } from './stored-run.js';
 
 /** A run that kills its process every time must not go round for ever. */
 const MOST_CRASHES = 10;
@@ -22,7 +23,7 @@ export interface Recovery {
 
 async function markInterrupted({ holder, host }: Recovery, record: RunRecord): Promise<void> {
   const failure = refusal('interrupted', INTERRUPTED);
-  const state = finishedState(stateOf(record), { failure: record.key ? keptFailure(failure) : failure });
+  const state = finishedState(stateOf(record), { failure: record.key ? unknownOutcome(failure) : failure });
   const fields = { runId: record.id, handler: record.handler };
   const writer: RunWriter = new RunWriter(holder.records, record, 0, {
     snapshot: () => ({ state: { ...state, handedOver: undefined }, key: record.key }),

@@ -1,4 +1,3 @@
-import type { Failure } from '../core/errors.js';
 import type { SavedExchange } from '../core/exchange.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { Outcome } from '../core/outcome.js';
@@ -15,6 +14,8 @@ export interface StoredState extends RunState {
   readonly crashes: number;
   /** Its holder gave it up on purpose. */
   readonly handedOver?: boolean;
+  /** An earlier start of its method was cut off at work, so no later start can say that nothing was done. */
+  readonly mayHaveActed?: boolean;
 }
 
 export type JournalEntry =
@@ -68,44 +69,4 @@ export function viewOf(record: RunRecord): RunView {
 export function finishedState(state: StoredState, outcome: Outcome): StoredState {
   const status = !outcome.failure ? 'completed' : outcome.failure.kind === 'cancelled' ? 'cancelled' : 'failed';
   return { ...state, status, asks: {}, outcome };
-}
-
-/** What decides the fate of a failed call's idempotency key. */
-export interface Ending {
-  readonly failure: Failure;
-  /** The call's latest confirmation had no yes. */
-  readonly unconfirmed: boolean;
-  readonly parked: boolean;
-}
-
-/** Whether a failure shows that nothing was done, so that the key may be used again. */
-export function freesKey({ failure, unconfirmed, parked }: Ending): boolean {
-  switch (failure.kind) {
-    case 'public':
-      return failure.retryable || unconfirmed;
-    case 'unanswered':
-    case 'cannot_ask':
-    case 'overloaded':
-      return unconfirmed;
-    case 'cancelled':
-      return unconfirmed && parked;
-    default:
-      return false;
-  }
-}
-
-const UNKNOWN_OUTCOMES: readonly string[] = ['internal', 'timeout', 'interrupted', 'cancelled'];
-
-/** A failure as it stands for a key that is kept: every retry gets it again. */
-export function keptFailure(failure: Failure): Failure {
-  if (!UNKNOWN_OUTCOMES.includes(failure.kind)) return { ...failure, retryable: false };
-  const told = failure.message.includes('outcome is unknown')
-    ? failure.message
-    : `${failure.message}. Its outcome is unknown`;
-  return {
-    ...failure,
-    retryable: false,
-    message: `${told}. Check whether it took effect before you use a new idempotency key.`,
-    details: { ...(failure.details as JsonObject | undefined), outcome: 'unknown' },
-  };
 }

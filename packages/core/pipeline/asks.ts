@@ -1,9 +1,10 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientCapabilities } from '@modelcontextprotocol/server';
 import type { AskOptions, ClientInfo, InputRequest, VisitOptions } from '../context.js';
 import { Refusal } from '../errors.js';
-import { isRecord, type JsonObject } from '../json.js';
-import { ANSWER_FAULT, type ActiveRun, type Ask } from '../run.js';
+import type { JsonObject } from '../json.js';
+import { ANSWER_FAULT, isYes, type ActiveRun, type Ask } from '../run.js';
 import { compileInput, compileValue, describeIssues, type Schema } from '../schema/index.js';
 import type { Call } from './call.js';
 import { formSchema } from './form.js';
@@ -12,6 +13,9 @@ const FORM_ATTEMPTS = 3;
 const VISIT_POLL_MS = 500;
 const DEFAULT_WAIT_MS = 24 * 60 * 60 * 1000;
 const LONGEST_WAIT_MS = 2 ** 31 - 1;
+
+/** The field that only an answer to each kind of request has. */
+const ANSWER_FIELDS = { 'elicitation/create': 'action', 'sampling/createMessage': 'model', 'roots/list': 'roots' };
 
 // A field that must be ticked, since some clients accept an empty form without showing it.
 const CONFIRM_FORM: JsonObject = {
@@ -51,12 +55,16 @@ function answered(answer: JsonObject): JsonObject {
   return answer;
 }
 
-/** The call's run, made now if need be. */
-export async function runOf(call: Call): Promise<ActiveRun> {
+function assertMayWait(call: Call): void {
   call.assertLive();
   if (!call.running || call.handler.serves) {
     throw new Error('Only a tool, a prompt, a resource or a skill, or its middleware, can ask or wait');
   }
+}
+
+/** The call's run, made now if need be. */
+export async function runOf(call: Call): Promise<ActiveRun> {
+  assertMayWait(call);
   return (await call.open())!;
 }
 
@@ -67,6 +75,7 @@ async function park<T>(
   wait: (run: ActiveRun, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   if (!(timeoutMs > 0 && timeoutMs <= LONGEST_WAIT_MS)) throw new RangeError('`timeout` must be from 1 ms to 24 days');
+  assertMayWait(call);
   const { perCall, className } = call.handler.service;
   if (perCall && !perCall.mayPark) {
     throw new Error(
@@ -80,7 +89,7 @@ const unanswered = (): Refusal => new Refusal('unanswered', 'The question was no
 
 export async function put(call: Call, ask: Ask, key: string | undefined): Promise<JsonObject> {
   const early = key === undefined ? undefined : call.takeEarlyAnswer(key);
-  if (early) return early;
+  if (early && ANSWER_FIELDS[ask.request.method] in early) return early;
   assertAskable(call, ask.request);
   return answered(
     await park(call, call.host.askTimeoutMs, unanswered, (run, signal) => run.ask(key ?? ask.kind, ask, signal)),
@@ -92,15 +101,19 @@ function elicit(kind: Ask['kind'], params: JsonObject): Ask {
 }
 
 export async function confirm(call: Call, message: string): Promise<boolean> {
-  call.unconfirmed = true;
-  const { action, content } = await put(
-    call,
-    elicit('confirm', { mode: 'form', message, requestedSchema: CONFIRM_FORM }),
-    undefined,
-  );
-  const confirmed = action === 'accept' && isRecord(content) && content.confirm === true;
-  call.unconfirmed = !confirmed;
-  return confirmed;
+  const note = (consent: Call['consent']): void => {
+    if (call.consent !== 'given') call.consent = consent;
+  };
+  const ask = elicit('confirm', { mode: 'form', message, requestedSchema: CONFIRM_FORM });
+  let confirmed = false;
+  note('asked');
+  try {
+    confirmed = isYes(await put(call, ask, undefined));
+    return confirmed;
+  } finally {
+    // A question that was still open when the call ended was not declined.
+    if (!call.outcome) note(confirmed ? 'given' : 'withheld');
+  }
 }
 
 export async function askForm(call: Call, message: string, schema: Schema, options?: AskOptions): Promise<unknown> {
@@ -146,7 +159,9 @@ export async function visit(
       .ask('visit', ask, signal)
       .then(answered)
       .then(async ({ action }) => action === 'accept' && ((await until()) === true || done));
-    return Promise.race([done, consent]).finally(() => over.abort());
+    // `until` may never answer.
+    const stopped = once(signal, 'abort').then(() => Promise.reject(signal.reason as Error));
+    return Promise.race([done, consent, stopped]).finally(() => over.abort());
   });
 }
 

@@ -37,6 +37,15 @@ async function detach(call: Call): Promise<boolean> {
   return true;
 }
 
+async function step(call: Call, name: string, work: () => unknown): Promise<Json | undefined> {
+  const perform = async (): Promise<Json | undefined> => {
+    call.assertLive();
+    const result = await work();
+    return result === undefined ? undefined : toJson(result);
+  };
+  return call.handler.resumable ? (await runOf(call)).step(name, perform) : perform();
+}
+
 async function sendChunk(call: Call, value: unknown, options: Parameters<Context['artifact']>[1]): Promise<void> {
   const { handler } = call;
   const name = options?.name ?? handler.skill?.artifact ?? handler.name;
@@ -151,15 +160,7 @@ export class CallContext implements Context {
   }
 
   get step(): Context['step'] {
-    return async (name, work) => {
-      const call = this.#call;
-      const perform = async (): Promise<Json | undefined> => {
-        call.assertLive();
-        const result = await work();
-        return result === undefined ? undefined : toJson(result);
-      };
-      return (await (call.handler.resumable ? (await runOf(call)).step(name, perform) : perform())) as never;
-    };
+    return (name, work) => heeded(step(this.#call, name, work)) as never;
   }
 
   get detach(): Context['detach'] {

@@ -14,6 +14,8 @@ import { telemetry } from '../telemetry/index.js';
 import { CallContext } from './call-context.js';
 import type { Workload } from './workload.js';
 
+const OVER = 'The call is over. Await what you start with `ctx`.';
+
 /** What a call needs from its app. */
 export interface CallHost {
   readonly logger: Logger;
@@ -41,8 +43,8 @@ export class Call {
   key: string | undefined;
   /** The method or its middleware has started, so the call may ask and wait. */
   running = false;
-  /** Its latest confirmation has had no yes. */
-  unconfirmed = false;
+  /** How its confirmations stand. `given` is final, since the method may have acted on any yes. */
+  consent: 'asked' | 'withheld' | 'given' | undefined;
   chunks: ArtifactChunk[] | undefined;
   /** Set while notifications have to wait for a per-call service's commit. Each sends one, and never rejects. */
   heldEvents: Map<string, () => Promise<void>> | undefined;
@@ -63,6 +65,7 @@ export class Call {
   #waits: Set<AbortController> | undefined;
   #earlyAnswers: Map<string, JsonObject> | undefined;
   #unpark: (() => void) | undefined;
+  #takenOver = false;
 
   constructor(
     readonly host: CallHost,
@@ -116,6 +119,7 @@ export class Call {
     this.#listener = listener;
     this.startedAt = performance.now();
     this.allowTime(!!(this.options.as ?? this.handler.task));
+    this.#takenOver = !!run;
     if (run) this.#opening = Promise.resolve((this.run = run));
     this.exchange.hangup.listen((reason) => {
       // A run decides for itself whether it outlasts its caller.
@@ -149,12 +153,18 @@ export class Call {
 
   /** Ends the call now, whatever the handler goes on to do. */
   stop(code: 'cancelled' | 'timeout' | 'interrupted', message: string): void {
-    this.end({ failure: refusal(code, message) });
+    this.#settle({ failure: refusal(code, message) });
     this.abort(new Refusal(code, message));
   }
 
   /** The first outcome stands. */
   end(outcome: Outcome): void {
+    this.#settle(outcome);
+    // A wait that lost a race would hold the call in memory, uncounted, until its time-out.
+    for (const wait of this.#waits ?? []) wait.abort(new Error(OVER));
+  }
+
+  #settle(outcome: Outcome): void {
     if (this.outcome) return;
     this.outcome = outcome;
     const deliver = (): void => this.#listener?.deliver(outcome);
@@ -174,7 +184,8 @@ export class Call {
   async park<T>(timeoutMs: number, expired: () => Refusal, wait: (signal: AbortSignal) => Promise<T>): Promise<T> {
     this.assertLive();
     if (!this.#unpark) {
-      this.#unpark = this.host.workload.park(this.exchange.caller);
+      // Another process has accepted a run that is taken over, so a cap here must not fail it.
+      this.#unpark = this.host.workload.park(this.exchange.caller, !this.#takenOver);
       clearTimeout(this.#timer);
       this.#remainingMs -= performance.now() - this.#clockStartedAt;
     }
@@ -205,7 +216,7 @@ export class Call {
 
   assertLive(): void {
     if (this.abortReason) throw this.abortReason;
-    if (this.outcome) throw new Error('The call is over. Await what you start with `ctx`.');
+    if (this.outcome) throw new Error(OVER);
   }
 
   async #open(): Promise<ActiveRun | undefined> {

@@ -43,10 +43,10 @@ export class Workload {
   }
 
   /** Moves a working call to the parked ones. Returns the function that moves it back. */
-  park(caller: Caller): () => void {
+  park(caller: Caller, capped: boolean): () => void {
     const key = limitKey(caller);
     const own = this.#parkedByCaller.of(key);
-    if (this.parked >= this.limits.maxParked || own >= this.limits.maxParkedPerCaller) {
+    if (capped && (this.parked >= this.limits.maxParked || own >= this.limits.maxParkedPerCaller)) {
       throw new Refusal(
         'overloaded',
         'Too many calls are waiting for an answer. Finish or cancel some, and try again.',

@@ -45,13 +45,13 @@ function takesAnything(node: JsonObject): boolean {
 function inputCodec(adapter: Adapter, fromText: boolean, isArguments = true): InputCodec {
   const filled = (json: unknown): unknown => (isArguments ? (json ?? {}) : json);
   const described = describe(adapter, 'input', 'input');
-  if (adapter.opaque) return { jsonSchema: described, parse: (json) => ({ value: filled(json) }) };
+  // A run is stored, found again and authorized by the arguments as they were sent, so a method must not get those.
+  if (adapter.opaque) return { jsonSchema: described, parse: (json) => ({ value: structuredClone(filled(json)) }) };
   const read = lazyWalk(() => described, {
     convert: (shape) => conversionFor(shape, fromText),
     drops: (form) => !adapter.strips && !form.closed,
   });
   const published = withoutMarks(described);
-  // A run is stored, found again and authorized by the arguments as they were sent, so a method must not get those.
   let passesThrough: boolean | undefined;
   const unshared = (json: unknown): unknown => {
     passesThrough ??= !adapter.strips || someNode(described, takesAnything);
