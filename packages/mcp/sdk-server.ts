@@ -1,9 +1,9 @@
+import { AsyncResource } from 'node:async_hooks';
 import { CLIENT_CAPABILITIES_META_KEY, PROTOCOL_VERSION_META_KEY } from '@modelcontextprotocol/server';
 import { Server, specTypeSchemas } from '@modelcontextprotocol/server';
 import type { JSONRPCMessage, JSONRPCResponse, RequestId, Result, Transport } from '@modelcontextprotocol/server';
 import type { BaseContext, ServerContext } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { telemetry } from '../core/telemetry/index.js';
 import type { McpHost } from './host.js';
 import { CAPABILITIES, MODERN_VERSION, TASKS_EXTENSION } from './protocol.js';
 import type { McpRequest } from './request.js';
@@ -88,8 +88,9 @@ export class SdkServer {
     return new Promise((resolve) => {
       // Clients choose their ids without regard to each other.
       const id = ++this.#lastId;
-      // Requests that wait for the Server are delivered while another request's span is active.
-      this.#pending.set(id, { request, serve: telemetry()?.bind(this.serve) ?? this.serve, resolve });
+      // One that waits for the Server would else be served in the first request's context: its span, its host's tenant.
+      const serve = this.#connected ? this.serve : AsyncResource.bind(this.serve);
+      this.#pending.set(id, { request, serve, resolve });
       if (this.#connected) this.#deliver(id);
     });
   }

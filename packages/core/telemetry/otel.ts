@@ -123,11 +123,6 @@ export class Telemetry {
     return carrier;
   }
 
-  /** Ties `work` to the active context, for a call that will be made from elsewhere. */
-  bind<Work extends (...args: never[]) => unknown>(work: Work): Work {
-    return context.bind(context.active(), work);
-  }
-
   annotate(attributes: Attributes): void {
     trace.getActiveSpan()?.setAttributes(attributes);
   }
