@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Libsql from 'libsql';
+import { Checkpointer } from './checkpointer.js';
 import type { Outcome, Statement, Value } from './driver.js';
 import { MEMORY } from './location.js';
 import { codeOf } from './store-error.js';
@@ -23,8 +24,9 @@ function createPrivately(path: string): void {
 export class SqliteConnection {
   readonly #native: Libsql.Database;
   readonly #prepared = new Map<string, (parameters: readonly Value[]) => Outcome>();
+  #checkpointer: Checkpointer | undefined;
 
-  constructor(path: string) {
+  constructor(private readonly path: string) {
     if (path !== MEMORY) createPrivately(path);
     this.#native = new Libsql(path, { timeout: 0 });
   }
@@ -33,6 +35,7 @@ export class SqliteConnection {
     for (const pragma of ['journal_mode = wal', 'synchronous = full', 'fullfsync = on', 'foreign_keys = on']) {
       this.#native.exec(`pragma ${pragma}`);
     }
+    if (this.path !== MEMORY) this.#checkpointer ??= new Checkpointer(this.#native, this.path);
   }
 
   run({ sql, parameters }: Statement): Outcome {
@@ -50,6 +53,7 @@ export class SqliteConnection {
     try {
       const result = work();
       this.#native.exec('commit');
+      this.#checkpointer?.afterCommit();
       return result;
     } catch (error) {
       if (this.#native.inTransaction) this.#native.exec('rollback');
@@ -58,12 +62,7 @@ export class SqliteConnection {
   }
 
   close(): void {
-    try {
-      // libsql closes only when its statements are collected, too late to leave the main file complete.
-      this.#native.exec('pragma wal_checkpoint(passive)');
-    } catch {
-      // Every commit is safe in the -wal file, which the next process reads.
-    }
+    this.#checkpointer?.close();
     this.#prepared.clear();
     this.#native.close();
   }

@@ -58,6 +58,33 @@ describe('a SQLite file', () => {
     expect(await (await open({ store: `${store}.copy` })).runs.get('a')).toEqual(run('a'));
   });
 
+  it('keeps its WAL small with checkpoints of its own', async () => {
+    const { store } = fresh();
+    const pair = [await open({ store }), await open({ store })];
+    const { database } = pair[0]!;
+    expect(await database.read(database.compile(sql`pragma wal_autocheckpoint`))).toEqual([{ wal_autocheckpoint: 0 }]);
+    for (const n of range(40)) {
+      await pair[n % 2]!.runs.create(run(`r${n}`, { origin: 'x'.repeat(500_000) }), LEASE);
+      expect(statSync(`${store}-wal`).size).toBeLessThan(5_000_000);
+    }
+    expect(await database.read(database.compile(sql`pragma integrity_check`))).toEqual([{ integrity_check: 'ok' }]);
+  });
+
+  it('makes no checkpoint while another writer could reset the WAL', async () => {
+    const { store } = fresh();
+    const [first, second] = [await open({ store }), await open({ store })];
+    await first.runs.create(run('a'), LEASE);
+    const other = new Libsql(store);
+    other.exec('begin immediate');
+    const { size } = statSync(store);
+    await first.close();
+    expect(statSync(store).size).toBe(size);
+    other.exec('commit');
+    await second.close();
+    expect(statSync(store).size).toBeGreaterThan(size);
+    other.close();
+  });
+
   it("waits for another writer's lock with the event loop running, and not for ever", async () => {
     const { store } = fresh();
     const { runs } = await open({ store });
