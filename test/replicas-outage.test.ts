@@ -3,10 +3,11 @@ import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { startLink } from '../packages/store/fixtures/link.js';
 import { clerkAt, signedIn } from './faults/clerks.js';
 import { testCluster, type Replica } from './faults/cluster.js';
 import { connect as connectClient, YES } from './support/clients.js';
-import { hasPostgres, startPostgres, type TestPostgres } from './support/servers.js';
+import { hasPostgres, hasRedis, startPostgres, startRedis, type TestPostgres } from './support/servers.js';
 import { FORMS, legacySession, messagesOf } from './support/wire.js';
 
 const LEASE_MS = 3000;
@@ -169,6 +170,29 @@ describe.runIf(hasPostgres())('PostgreSQL', () => {
     await postgres.down();
     await expect.poll(() => probe(replica, '/readyz')).toBe(503);
     expect([await probe(replica, '/healthz'), await replica.end('SIGTERM')]).toEqual([200, 0]);
+  });
+
+  test('silent: callers are answered all the same, and so is SIGTERM', SLOW, async () => {
+    const link = await startLink(await database());
+    const cluster = await testCluster(1, { store: link.url, close: { timeout: 100 } });
+    const clerk = clerkAt(cluster.url);
+    await clerk.start('payout', { name: 'under way', gated: true });
+    link.cut();
+    expect(await clerk.call('refund', { name: 'meanwhile' })).toMatchObject(UNAVAILABLE);
+    expect(await cluster.replicas[0]!.end('SIGTERM')).toBe(0);
+  });
+
+  test.runIf(hasRedis())('carries answers by itself while Redis is away', SLOW, async () => {
+    const redis = await startRedis();
+    onTestFinished(() => redis.stop());
+    const cluster = await testCluster(2, { store: await database(), redis: redis.url, runs: { leaseMs: LEASE_MS } });
+    const clerk = clerkAt(cluster.url);
+    await redis.down();
+    const order = { name: 'asked', confirm: true };
+    const { requestState } = (await clerk.call('refund', order)).result;
+    const { result } = await clerk.call('refund', order, { requestState, inputResponses: { confirm: YES } });
+    expect(result.structuredContent.receipts).toEqual(cluster.effects().map(({ receipt }) => receipt));
+    expect((await clerk.call('limited')).status).toBe(200);
   });
 
   test('refusing the password stops the start', SLOW, async () => {
