@@ -16,6 +16,7 @@ import { memoryRateLimiters } from '../core/rate-limiter.js';
 import { toJson } from '../core/schema/index.js';
 import { telemetry } from '../core/telemetry/index.js';
 import type { RunEngine } from '../runs/engine.js';
+import { isProduction } from '../store/location.js';
 import { checkStore, handlerNeedingStore, namesStore } from './check-app.js';
 import { defaultLogger } from './default-logger.js';
 import { Lazy } from './lazy.js';
@@ -30,6 +31,10 @@ import {
 import { isOutage, sharedRateLimiters, Storage, type Peers } from './storage.js';
 
 const START_RETRY_MS = 1000;
+// Nothing shows beforehand that a method will ask, or that a caller will send a key, so `createApp` cannot refuse.
+const UNFORESEEN_RUN =
+  'A call needed the store, and the app names none. With NODE_ENV=production it will fail: set `store` in createApp.';
+const NO_STORE = 'No `store` is named, so a call that asks, waits or has an idempotency key will fail.';
 const DEFAULT_LIMIT = { name: 'default', requestsPerMinute: DEFAULT_REQUESTS_PER_MINUTE };
 
 /** All of an app but its transports. The harness runs on one too. */
@@ -116,6 +121,7 @@ export class Runtime {
         import('../runs/engine.js'),
         this.storage.store.get(),
       ]);
+      if (!this.#needsStore()) logger.warn({}, UNFORESEEN_RUN);
       const { pipeline, catalog } = this;
       const afterOutage = this.storage.failure !== undefined;
       return new RunEngine({ ...settings, records, bus, host, pipeline, catalog, afterOutage });
@@ -160,9 +166,14 @@ export class Runtime {
     await Promise.all([this.auditor.flush(), this.registry.close()]);
   }
 
+  #needsStore(): boolean {
+    return namesStore(this.options) || handlerNeedingStore(this.catalog()) !== undefined;
+  }
+
   async #start(): Promise<Peers> {
     this.#unwatch ??= telemetry()?.watch(this.options.name, this.workload);
-    const needsStore = namesStore(this.options) || handlerNeedingStore(this.catalog()) !== undefined;
+    const needsStore = this.#needsStore();
+    if (!needsStore && isProduction()) this.logger.info({}, NO_STORE);
     const peers = await this.storage.peers(needsStore);
     if (needsStore) await this.runs.get();
     if (peers.bus) this.notifier.relayOn(peers.bus);

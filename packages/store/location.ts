@@ -22,8 +22,12 @@ function projectFolder(): string {
   return start;
 }
 
+export function isProduction(): boolean {
+  return process.env.NODE_ENV?.trim().toLowerCase() === 'production';
+}
+
 function defaultFile(app: string): string {
-  if (process.env.NODE_ENV?.trim().toLowerCase() === 'production') {
+  if (isProduction()) {
     throw new StoreError(
       `${app} needs a store, and with NODE_ENV=production it must name one, so that replicas do not get a file each. ` +
         "In createApp, write store: 'postgres://…' for several machines, store: '/var/lib/app/placard.db' for one, " +
