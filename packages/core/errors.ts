@@ -54,6 +54,9 @@ export type RefusalCode = keyof typeof REFUSALS;
 
 export const INTERRUPTED = 'The server stopped during the call, and its outcome is unknown';
 
+/** The `details` of an `unavailable` that comes from a method, and yet shows that nothing was done. */
+export const NOT_STARTED = { outcome: 'not_started' } as const;
+
 /** An error of Placard's own. Translators give these a status; a handler's `code` never gets one. */
 export class Refusal extends PublicError {
   declare readonly code: RefusalCode;

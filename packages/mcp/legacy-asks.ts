@@ -30,8 +30,7 @@ export async function askUntilDone(runs: Runs, start: RunView, request: McpReque
       if (Object.hasOwn(view.asks, key)) continue;
       sent.delete(key);
       // A client ignores this for a question that it has answered, and closes the dialog of one that it has not.
-      if (view.outcome?.failure)
-        request.send({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId } });
+      if (view.outcome) request.send({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId } });
     }
     if (view.outcome) return view.outcome;
     for (const [key, ask] of Object.entries(view.asks)) {

@@ -1,4 +1,4 @@
-import type { Failure } from '../core/errors.js';
+import { NOT_STARTED, type Failure } from '../core/errors.js';
 import { isRecord } from '../core/json.js';
 import type { Outcome } from '../core/outcome.js';
 import type { Call } from '../core/pipeline/call.js';
@@ -17,6 +17,8 @@ function didNothing(failure: Failure, { running, consent, isParked }: Ending): b
     case 'cannot_ask':
     case 'overloaded':
       return consent === 'withheld';
+    case 'unavailable':
+      return isRecord(failure.details) && failure.details.outcome === NOT_STARTED.outcome;
     case 'cancelled':
       return consent === 'asked' && isParked;
     default:

@@ -4,7 +4,7 @@ import { harness } from 'placard/testing';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { serve } from '../../test/support/apps.js';
-import { modern } from '../../test/support/wire.js';
+import { FORMS, legacySession, messagesOf, modern } from '../../test/support/wire.js';
 import { opaqueSchema } from '../core/schema/index.js';
 
 const never = () => new Promise<never>(() => {});
@@ -31,6 +31,17 @@ test('the losers of a race end with the call, so that nothing holds on to it', a
   const app = harness(tool, { answers: ({ kind }) => kind === 'confirm' || never() });
   expect(await app.call.go({})).toBe(true);
   await expect.poll(() => ended.toSorted()).toEqual(['visit', 'wait']);
+});
+
+test('a 2025 client is told to close the dialog of a question that lost a race', async () => {
+  const tool = toolOf((ctx) => Promise.race([ctx.confirm('Go?'), ctx.waitFor('approval', z.string())]));
+  const { app, url } = await serve({ services: [tool] });
+  const session = await legacySession(url, { capabilities: FORMS });
+  const stream = messagesOf(await session.send({ id: 1, method: 'tools/call', params: { name: 'go' } }));
+  const { id } = (await stream.next()).value;
+  await app.runs.signal(id.split(':')[0], 'approval', 'approved');
+  expect((await stream.next()).value).toMatchObject({ method: 'notifications/cancelled', params: { requestId: id } });
+  expect((await stream.next()).value.result.content).toMatchObject([{ text: 'approved' }]);
 });
 
 test('a visit ends at its time-out even if `until` never answers', async () => {

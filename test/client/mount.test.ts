@@ -221,6 +221,18 @@ test("an upstream's failures say whether the call may have run, and nothing of i
     .toBe('The server behind this call is not available');
 });
 
+test('a key is freed if its call never reached the server', async () => {
+  const server = await modernServer();
+  const tools = () => ({ idempotencyKey: ({ key }: any) => key });
+  const caller = await connect({ app: appOf([mount(await connect({ url: server.url }), { tools })]) });
+  await server.stop();
+  const pay = (args: Record<string, unknown>) => caller.callTool('pay', args).catch((error) => error.message);
+  const away = 'The server behind this call is not available';
+  await expect.poll(() => pay({})).toBe(away);
+  // A key that was kept would refuse the other arguments.
+  expect([await pay({ key: 'k' }), await pay({ key: 'k', amount: 2 })]).toEqual([away, away]);
+});
+
 test("guards, middleware and keys apply, and the app's own names come first", async () => {
   class Own {
     @Tool({ description: 'Ours' })

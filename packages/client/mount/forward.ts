@@ -3,7 +3,7 @@ import type { ElicitResult } from '@modelcontextprotocol/client';
 import { rawResult } from '../../core/content.js';
 import type { RawResult } from '../../core/content.js';
 import type { Context } from '../../core/context.js';
-import { Refusal } from '../../core/errors.js';
+import { NOT_STARTED, Refusal } from '../../core/errors.js';
 import type { JsonObject } from '../../core/json.js';
 import { RemoteError } from '../errors.js';
 import type { CallOptions, ElicitHandler } from '../mcp/options.js';
@@ -55,7 +55,7 @@ function refusalFor(error: unknown, uri: string | undefined): Refusal | undefine
       : new Refusal('invalid_arguments', error.message);
   }
   if (!(error instanceof RemoteError)) return undefined;
-  if (!error.mayHaveRun) return new Refusal('unavailable', 'The server behind this call is not available');
+  if (!error.mayHaveRun) return new Refusal('unavailable', 'The server behind this call is not available', NOT_STARTED);
   if (error.code === 'timeout')
     return new Refusal('timeout', 'The server behind this call did not answer in time. It may have run.');
   if (error.code === 'interrupted')
