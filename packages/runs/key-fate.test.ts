@@ -142,6 +142,23 @@ describe('a method that starts again cannot vouch for its first start', () => {
     expect(ended).toMatchObject({ starts: 1, errors: [UNKNOWN, UNKNOWN] });
   });
 
+  test('a question of the first start does not hide the work of the second', async () => {
+    let charged = false;
+    const { app, twice } = start(
+      (ctx, nth) => {
+        if (nth === 1) return ctx.confirm('Open');
+        return nth === 2 ? ctx.step('charge', () => ((charged = true), never())) : closed();
+      },
+      { answers: never },
+    );
+    const ended = twice(() => app.call.payResumably({}));
+    await expect.poll(() => app.questions).toHaveLength(1);
+    await app.restart();
+    await expect.poll(() => charged).toBe(true);
+    await app.restart();
+    expect(await ended).toMatchObject({ starts: 3, errors: [UNKNOWN, UNKNOWN] });
+  });
+
   test('unless that only waited for its confirmation', async () => {
     expect((await cutOff(decline('Open'), decline('Open'))).starts).toBe(3);
   });

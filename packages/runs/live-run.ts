@@ -118,6 +118,7 @@ export class LiveRun implements ActiveRun {
     if (this.#stepsUnderWay === 0 && this.holder.isLeaving()) await this.leave();
     this.#stepsUnderWay++;
     try {
+      if (this.#withdrawStale()) await this.#saveOrThrow();
       await this.lease.confirmed();
       const result = await work();
       this.#record({ type: 'step', key, result: structuredClone(result) });
@@ -254,11 +255,15 @@ export class LiveRun implements ActiveRun {
     this.#state = { ...this.#state, lastEvent };
   }
 
-  #snapshot(): Snapshot {
-    // Once the method waits again, the questions that only an earlier start of it put are void.
-    const stale =
-      this.#waits.size > 0 ? Object.keys(this.#state.asks).filter((key) => !this.#awaitedKeys.has(key)) : [];
+  /** Once the method waits again or begins a new step, the questions that only an earlier start of it put are void. */
+  #withdrawStale(): boolean {
+    const stale = Object.keys(this.#state.asks).filter((key) => !this.#awaitedKeys.has(key));
     if (stale.length > 0) this.#withdraw(stale);
+    return stale.length > 0;
+  }
+
+  #snapshot(): Snapshot {
+    if (this.#waits.size > 0) this.#withdrawStale();
     if (this.view.origin.streamed && !this.#state.outcome && this.#state.asks !== this.view.asks) this.#logStatus();
     return { state: this.#state, key: this.#key };
   }
