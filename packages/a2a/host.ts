@@ -15,6 +15,8 @@ import type { Cursor } from './updates.js';
 export interface AgentHost extends RunSettings {
   readonly options: A2aOptions;
   readonly limits: BodyLimits & { readonly maxSubscriptions: number; readonly maxSubscriptionsPerCaller: number };
+  /** How long the hooks that choose a skill and read its input may take for one message. */
+  readonly timeoutMs: number;
   readonly logger: Logger;
   readonly pipeline: Pipeline;
   readonly runs: Runs;

@@ -14,7 +14,7 @@ import type { Dialect } from './task.js';
 export interface Inbound {
   readonly message: Message;
   readonly content: SkillMessageJson;
-  /** Of what it says. */
+  /** Of what it says. In 0.1 that of its metadata may follow, after a dot. */
   readonly digest: string;
   readonly dialect: Dialect;
   readonly exchange: Exchange;
@@ -50,10 +50,16 @@ export function readInbound(
   if (isDeeperThan([content.data, meta], limits.maxDepth)) {
     throw new RequestMalformedError(`The message nests deeper than the limit of ${limits.maxDepth}`);
   }
+  const words = digest([content.text, content.data, content.files, meta?.skillId]);
   // With no id to go by, metadata is how a 0.1 client says the same words a second time.
-  const said = [content.text, content.data, content.files, meta?.skillId, dialect === '0.1' && message.metadata];
+  const said = dialect === '0.1' && message.metadata ? `${words}.${digest(message.metadata)}` : words;
   const webhook = configuration?.taskPushNotificationConfig;
-  return { message, content, digest: digest(said), dialect, exchange: call.exchange(meta), webhook };
+  return { message, content, digest: said, dialect, exchange: call.exchange(meta), webhook };
+}
+
+/** Whether two messages' digests are of the same words, whatever their metadata. */
+export function sameWords(one: string, other: string): boolean {
+  return one.split('.', 1)[0] === other.split('.', 1)[0];
 }
 
 /** The message as a task's history keeps it. */

@@ -1,15 +1,14 @@
 import { Message } from '@a2a-js/sdk';
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import { randomId } from '../core/digest.js';
-import { errorOf } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
 import { answerIn } from './dialogue/answers.js';
-import { Turn, type Pause } from './dialogue/turn.js';
 import type { AgentHost } from './host.js';
 import { checkChosenId, newContextId, orderedId, taskIdFor } from './ids.js';
-import { historyEntry, type Inbound } from './inbound.js';
+import { historyEntry, sameWords, type Inbound } from './inbound.js';
 import { contentOf } from './parts.js';
 import type { PushConfigs } from './push/configs.js';
+import { Starter } from './starter.js';
 import { outcomeOf, questionMessage, questionOf } from './status.js';
 import { isBusy, type Question, type StoredTask, type TaskBody, type TaskView } from './task.js';
 import type { Tasks } from './tasks.js';
@@ -35,6 +34,7 @@ const busy = (): Error =>
  */
 export class Inbox {
   readonly #deduplicates: boolean;
+  readonly #starter: Starter;
 
   constructor(
     private readonly host: AgentHost,
@@ -42,6 +42,7 @@ export class Inbox {
     private readonly push: PushConfigs,
   ) {
     this.#deduplicates = host.options.deduplicate !== false;
+    this.#starter = new Starter(host, tasks, push);
   }
 
   async receive(inbound: Inbound): Promise<Accepted> {
@@ -52,7 +53,7 @@ export class Inbox {
     const record = this.#newRecord(inbound);
     const found = await this.host.records.create(record);
     if (found) return this.#continue(await this.tasks.require(record.id, found, exchange), inbound);
-    return this.#takeTurn(record, inbound, () => this.host.records.discard(record));
+    return { task: await this.#starter.takeTurn(record, inbound, () => this.host.records.discard(record)) };
   }
 
   #newRecord(inbound: Inbound): StoredTask {
@@ -104,7 +105,7 @@ export class Inbox {
     if (outcomeOf(task)) throw new UnsupportedOperationError('The task has ended. Send the message as a new task.');
     const question = questionOf(task);
     if (!question || question.key !== asked) throw busy();
-    if (run && record.body.answers?.[question.key]) {
+    if (run && record.body.answers && Object.hasOwn(record.body.answers, question.key)) {
       // The process that stored that answer may have died before it passed it on.
       await this.host.runs.answer(run, exchange, record.body.answers);
       throw busy();
@@ -118,10 +119,12 @@ export class Inbox {
     return accepted ?? this.#continue(await this.tasks.find(record.id, exchange), inbound, asked);
   }
 
-  /** In 0.1, words that were said before may be a late retry. */
+  /** In 0.1, words that were said before may be a late retry, or one with a new timestamp. */
   #isStale({ body }: StoredTask, { dialect, digest }: Inbound, before = body.received.length): boolean {
     return (
-      dialect === '0.1' && this.#deduplicates && body.received.slice(0, before).some(([, said]) => said === digest)
+      dialect === '0.1' &&
+      this.#deduplicates &&
+      body.received.slice(0, before).some(([, said]) => sameWords(said, digest))
     );
   }
 
@@ -200,55 +203,6 @@ export class Inbox {
     const record = await this.tasks.change(before, { ...logged, busyUntil: Date.now() + this.host.leaseMs });
     if (!record) return undefined;
     const undo = (): Promise<unknown> => this.host.records.replace({ ...before, version: record.version + 1 });
-    return this.#takeTurn(record, inbound, undo, stale);
-  }
-
-  /** A message that is refused is taken out again, so that it can be sent anew. */
-  async #takeTurn(
-    record: StoredTask,
-    inbound: Inbound,
-    undo: () => Promise<unknown>,
-    stale = false,
-  ): Promise<Accepted> {
-    const { message, content, exchange, webhook } = inbound;
-    const turn = new Turn(this.host, record, message, content, exchange);
-    try {
-      if (webhook) await this.push.add({ record }, webhook, inbound.dialect, exchange);
-      const next = await turn.decide(stale);
-      if (!('handler' in next)) return await this.#pause(record, next, exchange);
-      const held = isBusy({ record })
-        ? record
-        : await this.tasks.change(record, { busyUntil: Date.now() + this.host.leaseMs });
-      if (!held) return { task: await this.tasks.find(record.id, exchange) };
-
-      const run = await this.host.pipeline.call(next.handler, next.args, exchange, {
-        as: 'streamed',
-        runId: held.runId,
-      });
-      if ('id' in run) return { task: await this.#started({ record: held, run }, exchange) };
-      if (run.failure!.retryable) throw errorOf(run.failure!);
-      return await this.#pause(held, turn.refused(next, run.failure!), exchange);
-    } catch (error) {
-      // If the store is away too, the claim runs out by itself.
-      await undo().catch(() => {});
-      throw error;
-    }
-  }
-
-  async #pause(record: StoredTask, pause: Pause, exchange: Exchange): Promise<Accepted> {
-    const next = await this.tasks.change(record, { unclear: undefined, ...pause, busyUntil: undefined });
-    return { task: next ? { record: next } : await this.tasks.find(record.id, exchange) };
-  }
-
-  /** A task already names its own run, so as a rule nothing more is written. */
-  async #started({ record, run }: Required<TaskView>, exchange: Exchange): Promise<TaskView> {
-    if (run.id !== record.runId) {
-      const joined = await this.tasks.change(record, { joined: true }, run.id);
-      return joined ? { record: joined, run } : this.tasks.find(record.id, exchange);
-    }
-    if (isBusy({ record })) return { record, run };
-    // The start outlasted its claim, so the task may have been cancelled meanwhile.
-    const task = await this.tasks.find(record.id, exchange);
-    return task.record.body.failure ? { ...task, run: await this.host.runs.cancel(run, exchange) } : task;
+    return { task: await this.#starter.takeTurn(record, inbound, undo, stale) };
   }
 }

@@ -33,7 +33,7 @@ export function soleField(schema: JsonObject): string | undefined {
   return candidates.length === 1 ? candidates[0] : undefined;
 }
 
-function howToAnswer(question: Question, dialect: Dialect): string {
+function howToAnswer(question: Question, dialect: Dialect, again: boolean): string {
   switch (question.kind) {
     case 'confirm': {
       // In 0.1 a second plain yes could not be told from a retry of the first.
@@ -44,10 +44,11 @@ function howToAnswer(question: Question, dialect: Dialect): string {
     }
     case 'choice':
       return question.skills.map(({ id, name, description }) => `- ${id} (${name}): ${description}`).join('\n');
-    case 'form':
-      return soleField(question.schema)
-        ? ''
-        : `Reply with a data part that has: ${Object.keys(fieldsOf(question.schema)).join(', ')}.`;
+    case 'form': {
+      const asData = `Reply with a data part that has: ${Object.keys(fieldsOf(question.schema)).join(', ')}.`;
+      if (again) return `${asData} Or reply "cancel".`;
+      return soleField(question.schema) ? '' : asData;
+    }
     case 'visit':
       return question.url;
     default:
@@ -58,6 +59,6 @@ function howToAnswer(question: Question, dialect: Dialect): string {
 /** A question in words, and as data for a caller that is a program. */
 export function questionParts(question: Question, dialect: Dialect, again: boolean): Part[] {
   const { key: _key, text, ...facts } = question;
-  const lines = [again && 'That answer was not clear.', text, howToAnswer(question, dialect)];
+  const lines = [again && 'That answer was not clear.', text, howToAnswer(question, dialect, again)];
   return [textPart(lines.filter(Boolean).join('\n')), dataPart({ question: facts })];
 }

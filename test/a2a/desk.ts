@@ -23,7 +23,7 @@ export const auth = () =>
 
 const Refund = z.object({
   invoiceId: z.string().regex(/^INV-\d+$/),
-  amount: z.number().positive(),
+  amount: z.number().positive().describe('In won'),
   requestId: z.string().optional(),
 });
 

@@ -56,6 +56,11 @@ test.each<[string, JsonObject, string | undefined]>([
   ['no', { confirm: true }, undefined],
   ['yes', { confirm: false }, undefined],
   ['yes', { amount: 3 }, undefined],
+  ['', { confirm: true, amount: 3 }, undefined],
+  ['', { confirm: false, amount: 3 }, 'decline'],
+  ['Do not refund', { confirm: true }, undefined],
+  ['Approved by the desk', { confirm: true }, 'accept'],
+  ['', { action: 'accept', confirm: true }, 'accept'],
 ])('a confirmation of %j with %j', (text, data, action) => {
   expect(confirmed(text, data)).toBe(action);
 });
@@ -71,6 +76,7 @@ test('a no, or any other word, anywhere beside a yes spoils it', () => {
 });
 
 const NUMBER = { type: 'number' };
+const WON = { type: 'number', description: 'In whole won' };
 const COLOUR = {
   type: 'string',
   oneOf: [
@@ -81,8 +87,14 @@ const COLOUR = {
 
 test.each<[string, JsonObject, unknown]>([
   ['5,000', NUMBER, 5000],
-  ['₩1,250,000.', NUMBER, 1_250_000],
-  ['1.1만 원', NUMBER, 11_000],
+  ['₩1,250,000.', WON, 1_250_000],
+  ['1.1만 원', WON, 11_000],
+  ['5만', NUMBER, 50_000],
+  ['5만원', { type: 'number', title: '금액 (원)' }, 50_000],
+  ['5만원', { type: 'number', title: '회원 수' }, undefined],
+  ['5000won', { type: 'number', description: 'In dollars' }, undefined],
+  ['0,500', NUMBER, undefined],
+  ['10²', NUMBER, undefined],
   ['.5', NUMBER, undefined],
   ['1,5', NUMBER, undefined],
   ['$5', NUMBER, undefined],

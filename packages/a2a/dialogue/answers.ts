@@ -2,12 +2,13 @@ import { isRecord, type JsonObject } from '../../core/json.js';
 import type { SkillMessageJson } from '../../core/skill.js';
 import { fieldsOf, soleField } from '../questions.js';
 import type { Question } from '../task.js';
-import { plain, saysStop, valueIn, yesOrNo } from './words.js';
+import { negates, plain, saysStop, takesAnyText, valueIn, yesOrNo } from './words.js';
 
 /** As an MCP client would answer. */
 export type Answer = { action: 'accept'; content?: JsonObject } | { action: 'decline' };
 
 const DECLINE: Answer = { action: 'decline' };
+const BESIDE_A_YES = ['confirm', 'code', 'action'];
 
 /** A client that can send only text may write its data as JSON. */
 export function dataIn({ text, data }: SkillMessageJson): JsonObject {
@@ -20,9 +21,10 @@ export function dataIn({ text, data }: SkillMessageJson): JsonObject {
   }
 }
 
+const isRefusal = ({ action }: JsonObject): boolean => action === 'decline' || action === 'cancel';
+
 export function declines(message: SkillMessageJson): boolean {
-  const { action } = dataIn(message);
-  return action === 'decline' || action === 'cancel' || yesOrNo(message.text) === false;
+  return isRefusal(dataIn(message)) || yesOrNo(message.text) === false;
 }
 
 function confirmation(message: SkillMessageJson, code: string): boolean | undefined {
@@ -31,23 +33,29 @@ function confirmation(message: SkillMessageJson, code: string): boolean | undefi
   const suffix = ` ${plain(code)}`;
   const said = yesOrNo(words.endsWith(suffix) ? words.slice(0, -suffix.length) : words);
   if (data.code !== undefined && data.code !== code) return undefined;
-  if (data.action === 'decline' || data.action === 'cancel') return data.confirm === true ? undefined : false;
-  if (data.confirm === undefined) {
-    // A yes that comes with other data may be a yes to something else.
-    return said && Object.keys(data).some((name) => name !== 'code') ? undefined : said;
-  }
-  return typeof data.confirm === 'boolean' && said !== !data.confirm ? data.confirm : undefined;
+  if (isRefusal(data)) return data.confirm === true ? undefined : false;
+  const { confirm = said, action = 'accept' } = data;
+  if (typeof confirm !== 'boolean' || action !== 'accept' || said === !confirm) return undefined;
+  // A yes that comes with other data, or beside a "not", may be a yes to something else.
+  const saysMore = Object.keys(data).some((name) => !BESIDE_A_YES.includes(name)) || (!said && negates(message.text));
+  return confirm && saysMore ? undefined : confirm;
 }
 
 function form(message: SkillMessageJson, schema: JsonObject): Answer | undefined {
   const fields = fieldsOf(schema);
   const data = dataIn(message);
-  if (Object.keys(data).some((name) => Object.hasOwn(fields, name))) return { action: 'accept', content: data };
+  if (Object.keys(data).some((name) => Object.hasOwn(fields, name))) {
+    const stops = saysStop(message.text) || (isRefusal(data) && !Object.hasOwn(fields, 'action'));
+    return stops ? DECLINE : { action: 'accept', content: data };
+  }
   if (Object.keys(data).length > 0) return declines(message) ? DECLINE : undefined;
   const name = soleField(schema);
-  const value = name === undefined ? undefined : valueIn(message.text, fields[name] ?? {});
+  const field = (name === undefined ? undefined : fields[name]) ?? {};
+  const value = valueIn(message.text, field);
   if (value !== undefined) return { action: 'accept', content: { [name!]: value } };
-  return saysStop(message.text) || declines(message) ? DECLINE : undefined;
+  if (saysStop(message.text)) return DECLINE;
+  // Where any text would do, a no may be the text.
+  return declines(message) && !takesAnyText(field) ? DECLINE : undefined;
 }
 
 /** What a message says to a question, or `undefined` if that is in any doubt. */

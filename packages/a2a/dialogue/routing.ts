@@ -29,6 +29,17 @@ export function summaryOf({ skill }: Handler): SkillSummary {
   return { id, name, description };
 }
 
+const knows = ({ input }: Handler, name: string): boolean => Object.hasOwn(fieldsOf(input!.jsonSchema), name);
+
+/** A request's data names no skill where `skillId` or `skill` is, with all else in it, a field of one input. */
+export async function namingPart(host: AgentHost, data: JsonObject, exchange: Exchange): Promise<JsonObject> {
+  if (data.skillId === undefined && data.skill === undefined) return data;
+  const given = Object.keys(data);
+  const skills = await existingSkills(host, exchange);
+  if (given.length === 1 && skills.some(({ skill }) => skill!.id === data[given[0]!])) return data;
+  return skills.some((handler) => given.every((name) => knows(handler, name))) ? {} : data;
+}
+
 /** The skill that a message names. A hidden one is refused exactly as one that does not exist. */
 export async function namedSkill(host: AgentHost, data: JsonObject, exchange: Exchange): Promise<Handler | undefined> {
   const demanded = exchange.meta?.skillId ?? data.skillId;
@@ -75,8 +86,8 @@ async function claims(
 /** Data fits an input that knows all of its fields and needs no others. A near fit is only a guess. */
 async function byData(host: AgentHost, skills: Handler[], data: JsonObject, { caller }: Exchange): Promise<Route[]> {
   const given = Object.keys(data);
-  const typed = skills.filter(({ input }) => given.some((name) => Object.hasOwn(fieldsOf(input!.jsonSchema), name)));
-  const knowing = typed.filter(({ input }) => given.every((name) => Object.hasOwn(fieldsOf(input!.jsonSchema), name)));
+  const typed = skills.filter((handler) => given.some((name) => knows(handler, name)));
+  const knowing = typed.filter((handler) => given.every((name) => knows(handler, name)));
   const isComplete = ({ input }: Handler): boolean =>
     requiredOf(input!.jsonSchema).every((name) => given.includes(name));
   let fitting = knowing.filter(isComplete);

@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { Message } from '@a2a-js/sdk';
 import type { Handler } from '../../core/catalog/handler.js';
-import { refusal, type Failure } from '../../core/errors.js';
+import { errorOf, refusal, type Failure } from '../../core/errors.js';
 import type { Exchange } from '../../core/exchange.js';
 import type { JsonObject } from '../../core/json.js';
 import { toJson, type FieldIssue } from '../../core/schema/index.js';
@@ -12,8 +11,9 @@ import { fieldsOf } from '../questions.js';
 import type { Draft, Question, StoredTask } from '../task.js';
 import { CANCELLED } from '../tasks.js';
 import { answerIn, dataIn, declines } from './answers.js';
+import { fieldsIn } from './fields.js';
 import { checkModes } from './modes.js';
-import { fieldsFor, namedSkill, route, summaryOf } from './routing.js';
+import { fieldsFor, namedSkill, namingPart, route, summaryOf } from './routing.js';
 import { plain } from './words.js';
 
 export type Pause =
@@ -86,7 +86,7 @@ export class Turn {
   async #route(): Promise<Pause | Start> {
     const { host, content, exchange } = this;
     const draft = { requestAt: this.#at, data: dataIn(content) };
-    const named = await namedSkill(host, draft.data, exchange);
+    const named = await namedSkill(host, await namingPart(host, draft.data, exchange), exchange);
     if (named) return this.#choose(named, draft);
     const found = await route(host, { ...content, data: draft.data }, exchange);
     return found ? this.#choose(found.handler, draft, found.guessed) : this.#offer(draft);
@@ -115,20 +115,12 @@ export class Turn {
     const data = fieldsFor(handler, dataIn(content));
     const answer = answerIn({ ...content, data }, question);
     if (answer?.action === 'decline') return { failure: CANCELLED };
-    // Words that answer one field must not change another that is settled.
-    const isOpen = (name: string): boolean => Object.hasOwn(wanted, name) || !Object.hasOwn(draft.data, name);
-    const found = Object.entries(await this.#extract(handler, content));
-    const read = found.filter(([name]) => isOpen(name));
-    // Nor may "500 of INV-2" give the amount for INV-1.
-    const disagrees = found.some(([name, value]) => !isOpen(name) && !isDeepStrictEqual(value, draft.data[name]));
-    const isRead = !disagrees && read.some(([name]) => Object.hasOwn(wanted, name));
-    if (!answer && Object.keys(data).length === 0 && !isRead) {
-      return this.#again(draft, question);
-    }
-    return this.#prepare(handler, {
-      ...draft,
-      data: { ...draft.data, ...answer?.content, ...Object.fromEntries(read), ...data },
-    });
+    checkModes(handler.skill!, this.message);
+    const found = await this.#extract(handler, content);
+    const fields = fieldsIn({ text: content.text, data, answer: answer?.content, found }, wanted, draft.data);
+    return fields
+      ? this.#prepare(handler, { ...draft, data: { ...draft.data, ...fields } })
+      : this.#again(draft, question);
   }
 
   #choose(handler: Handler, draft: Draft, guessed = false): Promise<Pause | Start> {
@@ -161,8 +153,14 @@ export class Turn {
 
   async #extract(handler: Handler, content: SkillMessageJson): Promise<JsonObject> {
     const { extract } = handler.skill!;
-    const read = await extract?.(toSkillMessage(content), this.host.pipeline.hookFor(handler, this.exchange));
-    return read ? (toJson(read) as JsonObject) : {};
+    const { pipeline } = this.host;
+    try {
+      const read = await extract?.(toSkillMessage(content), pipeline.hookFor(handler, this.exchange));
+      return read ? (toJson(read) as JsonObject) : {};
+    } catch (error) {
+      // It may be the A2A error of another agent, which would pass for one of ours.
+      throw errorOf(pipeline.failureOf(error));
+    }
   }
 
   #withData(draft: Draft): Draft {

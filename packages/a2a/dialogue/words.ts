@@ -17,7 +17,11 @@ const only = (phrases: string): RegExp =>
   new RegExp(`^(?:please )?(?:${phrases})(?: (?:${phrases}|${COURTESY})){0,4}$`);
 const [SAYS_YES, SAYS_NO, SAYS_STOP] = [only(YES), only(NO), only(STOP)];
 
-const AMOUNT = /^(?:₩ ?)?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?) ?(천|만|억)? ?(?:원|won)?(?:입니다|이요|요)?$/;
+const NEGATION =
+  /\b(?:no|not|never|cannot|dont|except|without|instead|cancel|stop)\b|n['’]t\b|아니|아닌|아닙|않|말[고아]|빼고|마세요|하지 ?마|취소|(?:^|\s)[안못] /;
+
+const WON = /₩|(?<![가-힣])원화?(?![가-힣])|\bwon\b|\bkrw\b/i;
+const AMOUNT = /^(?:₩ ?)?(-?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?) ?(천|만|억)? ?(?:원|won)?(?:입니다|이요|요)?$/;
 const POWERS: Readonly<Record<string, number>> = { 천: 3, 만: 4, 억: 8 };
 
 /** Without case, quotes and the punctuation that changes nothing. A question mark stays. */
@@ -42,9 +46,18 @@ export function saysStop(text: string): boolean {
   return SAYS_STOP.test(plain(text));
 }
 
-/** The won has no smaller unit. With any other currency, the field's own unit would be a guess. */
-function numberIn(text: string): number | undefined {
-  const [, digits, power = ''] = AMOUNT.exec(plain(text)) ?? [];
+/** Whether the text, in English or Korean, may be saying what it does not want. */
+export function negates(text: string): boolean {
+  return NEGATION.test(text.normalize('NFKC').toLowerCase());
+}
+
+/** The won has no smaller unit. With any other currency, or a field that is not said to be in won, the unit is a guess. */
+function numberIn(text: string, { title, description }: JsonObject): number | undefined {
+  const words = plain(text);
+  // Folding would make 102 of 10².
+  if (/\p{No}/u.test(text) || (/₩|원|won/.test(words) && !WON.test(JSON.stringify([title, description]))))
+    return undefined;
+  const [, digits, power = ''] = AMOUNT.exec(words) ?? [];
   const value = Number(`${digits?.replaceAll(',', '')}e${POWERS[power] ?? 0}`);
   return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? value : undefined;
 }
@@ -61,6 +74,10 @@ function typesOf(field: JsonObject): Json[] {
   return branches.flatMap(({ type }) => type ?? []).filter((type) => type !== 'null');
 }
 
+export function takesAnyText(field: JsonObject): boolean {
+  return !choicesOf(field) && typesOf(field).includes('string');
+}
+
 /** The value that a text gives a field with this JSON Schema, if it can give only one. */
 export function valueIn(text: string, field: JsonObject): Json | undefined {
   const choices = choicesOf(field);
@@ -72,8 +89,10 @@ export function valueIn(text: string, field: JsonObject): Json | undefined {
     return named.length === 1 ? named[0]!.value : choices.find(({ value }) => value === text.trim())?.value;
   }
   const types = typesOf(field);
-  if (types.includes('string')) return saysStop(text) ? undefined : text.trim() || undefined;
-  if (types.includes('number') || types.includes('integer')) return numberIn(text);
+  if (saysStop(text)) return undefined;
+  // A bare yes or no may be about the task itself.
+  if (types.includes('string')) return yesOrNo(text) === undefined ? text.trim() || undefined : undefined;
+  if (types.includes('number') || types.includes('integer')) return numberIn(text, field);
   if (types.includes('boolean')) return yesOrNo(text);
   if (!types.includes('array') || !isRecord(field.items) || !choicesOf(field.items)) return undefined;
   const items = text.split(',', 100).map((item) => valueIn(item, field.items as JsonObject));

@@ -1,0 +1,75 @@
+import { errorOf, Refusal } from '../core/errors.js';
+import type { Exchange } from '../core/exchange.js';
+import type { CallOptions, RunView } from '../core/run.js';
+import { Turn, type Pause, type Start } from './dialogue/turn.js';
+import type { AgentHost } from './host.js';
+import type { Inbound } from './inbound.js';
+import type { PushConfigs } from './push/configs.js';
+import { isBusy, type StoredTask, type TaskView } from './task.js';
+import type { Tasks } from './tasks.js';
+
+/** Takes a task that has no run one message further: to its run, to a question, or to its end. */
+export class Starter {
+  constructor(
+    private readonly host: AgentHost,
+    private readonly tasks: Tasks,
+    private readonly push: PushConfigs,
+  ) {}
+
+  /** For a stored message. One that is refused is taken out again by `undo`, so that it can be sent anew. */
+  async takeTurn(record: StoredTask, inbound: Inbound, undo: () => Promise<unknown>, stale = false): Promise<TaskView> {
+    const { message, content, exchange, webhook } = inbound;
+    const turn = new Turn(this.host, record, message, content, exchange);
+    try {
+      if (webhook) await this.push.add({ record }, webhook, inbound.dialect, exchange);
+      const next = await this.#inTime(turn.decide(stale));
+      if (!('handler' in next)) return await this.#pause(record, next, exchange);
+      const held = isBusy({ record })
+        ? record
+        : await this.tasks.change(record, { busyUntil: Date.now() + this.host.leaseMs });
+      if (!held) return await this.tasks.find(record.id, exchange);
+      const run = await this.#call(turn, next, exchange, { as: 'streamed', runId: held.runId });
+      return await ('id' in run ? this.#started({ record: held, run }, exchange) : this.#pause(held, run, exchange));
+    } catch (error) {
+      // If the store is away too, the claim runs out by itself.
+      await undo().catch(() => {});
+      throw error;
+    }
+  }
+
+  /** A turn stores nothing, so one whose hooks hang can simply be left. */
+  #inTime<T>(deciding: Promise<T>): Promise<T> {
+    const { timeoutMs, logger } = this.host;
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => {
+        logger.error({ timeoutMs }, 'A hook that routes or reads an A2A message did not answer in time');
+        reject(new Refusal('unavailable', 'The message could not be read in time. Nothing has run. Send it again.'));
+      }, timeoutMs).unref();
+      void deciding.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
+  }
+
+  async #call(turn: Turn, start: Start, exchange: Exchange, options: CallOptions): Promise<RunView | Pause> {
+    const run = await this.host.pipeline.call(start.handler, start.args, exchange, options);
+    if ('id' in run) return run;
+    if (run.failure!.retryable) throw errorOf(run.failure!);
+    return turn.refused(start, run.failure!);
+  }
+
+  async #pause(record: StoredTask, pause: Pause, exchange: Exchange): Promise<TaskView> {
+    const next = await this.tasks.change(record, { unclear: undefined, ...pause, busyUntil: undefined });
+    return next ? { record: next } : this.tasks.find(record.id, exchange);
+  }
+
+  /** A task already names its own run, so as a rule nothing more is written. */
+  async #started({ record, run }: Required<TaskView>, exchange: Exchange): Promise<TaskView> {
+    if (run.id !== record.runId) {
+      const joined = await this.tasks.change(record, { joined: true }, run.id);
+      return joined ? { record: joined, run } : this.tasks.find(record.id, exchange);
+    }
+    if (isBusy({ record })) return { record, run };
+    // The start outlasted its claim, so the task may have been cancelled meanwhile.
+    const task = await this.tasks.find(record.id, exchange);
+    return task.record.body.failure ? { ...task, run: await this.host.runs.cancel(run, exchange) } : task;
+  }
+}
