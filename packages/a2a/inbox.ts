@@ -2,6 +2,8 @@ import { Message } from '@a2a-js/sdk';
 import { RequestMalformedError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import { randomId } from '../core/digest.js';
 import type { Exchange } from '../core/exchange.js';
+import type { JsonObject } from '../core/json.js';
+import type { RunView } from '../core/run.js';
 import { answerIn } from './dialogue/answers.js';
 import type { AgentHost } from './host.js';
 import { checkChosenId, newContextId, orderedId, taskIdFor } from './ids.js';
@@ -29,8 +31,8 @@ const busy = (): Error =>
   new UnsupportedOperationError('The task is working on another message and has no question. This one was not taken.');
 
 /**
- * Takes messages. Each is first written to its task, by a write that only one of two rivals can win, and only then
- * acted on. So a repeat is known on every replica, and no two messages of a task are worked on together.
+ * Takes messages. Each is written to its task, by a write that only one of two rivals can win, before a skill hears
+ * of it. So a repeat is known on every replica, and no two messages of a task are worked on together.
  */
 export class Inbox {
   readonly #deduplicates: boolean;
@@ -51,7 +53,13 @@ export class Inbox {
     if (message.taskId && dialect !== '0.1')
       return this.#continue(await this.tasks.find(message.taskId, exchange), inbound);
     const record = this.#newRecord(inbound);
-    const found = await this.host.records.create(record);
+    let found = await this.host.records.get(record);
+    // A webhook needs its task, a 0.1 client may ask for its id at once, and a route hook is too dear to run for each copy.
+    if (!found && !webhook && dialect !== '0.1' && !this.host.options.route) {
+      const task = await this.#starter.begin(record, inbound);
+      if (task) return { task };
+    }
+    found ??= await this.host.records.create(record);
     if (found) return this.#continue(await this.tasks.require(record.id, found, exchange), inbound);
     return { task: await this.#starter.takeTurn(record, inbound, () => this.host.records.discard(record)) };
   }
@@ -171,7 +179,8 @@ export class Inbox {
   ): Promise<Accepted | undefined> {
     const { exchange, webhook } = inbound;
     const { key, kind } = question;
-    const answer = stale && kind === 'confirm' ? undefined : answerIn(inbound.content, question);
+    const answer =
+      stale && kind === 'confirm' ? undefined : answerIn(inbound.content, question, this.#fieldsOf(task.run!));
     if (webhook) await this.push.add(task, webhook, inbound.dialect, exchange);
     const change = answer ? { answers: { [key]: answer } } : { unclear: kind === 'visit' ? undefined : key };
     const record = await this.tasks.change(task.record, { ...logged, ...change });
@@ -181,6 +190,11 @@ export class Inbox {
     if (kind !== 'visit') return { task: next };
     // Only the server's own check ends a visit, whatever the caller says of it.
     return { task: await this.tasks.until(next, exchange, (now) => questionOf(now)?.key !== key, VISIT_WAIT_MS) };
+  }
+
+  #fieldsOf({ handlerId, origin }: RunView): JsonObject {
+    const args = origin.args as JsonObject;
+    return this.host.catalog().handlers.get(handlerId)?.skill?.takesMessage ? (args.data as JsonObject) : args;
   }
 
   /** Gives the run the task's stored answer, if it still waits for it, and resolves once it has taken it. */

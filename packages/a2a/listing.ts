@@ -37,6 +37,15 @@ function leaveOut(error: unknown): undefined {
   throw error;
 }
 
+/** The skills whose every task the caller may see, whatever its arguments. */
+async function whollyAllowed(host: AgentHost, exchange: Exchange): Promise<string[]> {
+  const { pipeline } = host;
+  const listed = await pipeline.listed(host.catalog().skills.values(), exchange);
+  return listed
+    .filter((handler) => pipeline.hasScopes(handler, exchange.caller) && handler.policy.authorize.length === 0)
+    .map(({ id }) => id);
+}
+
 /** One page of the caller's tasks, latest change first. */
 export async function listTasks(
   host: AgentHost,
@@ -54,21 +63,26 @@ export async function listTasks(
   if (!filter.owner && !isOwnContextId(request.contextId))
     return { tasks: [], nextPageToken: '', pageSize, totalSize: 0 };
 
-  async function* matching(from?: TaskPosition): AsyncGenerator<Listed> {
-    for (let after = from, more = true; more;) {
-      const batch = await host.records.list(filter, LARGEST_PAGE_SIZE + 1, after);
-      more = batch.length > LARGEST_PAGE_SIZE;
-      for (const found of batch) {
-        after = { changedAt: found.changedAt, id: found.record.id };
-        const task = await tasks.view(found, exchange).catch(leaveOut);
-        if (task && (!status || statusOf(task).state === status)) yield { ...task, position: after };
-      }
+  async function* matching(among: TaskFilter, expected: number, from?: TaskPosition): AsyncGenerator<Listed> {
+    for await (const found of host.records.list(among, expected, from)) {
+      const task = await tasks.view(found, exchange).catch(leaveOut);
+      const position = { changedAt: found.changedAt, id: found.record.id };
+      if (task && (!status || statusOf(task).state === status)) yield { ...task, position };
     }
+  }
+
+  /** The store counts the tasks that need no look of their own, and the rest are read. */
+  async function total(): Promise<number> {
+    // It can tell the many completed tasks from the rest, but not the rest from each other.
+    const handlerIds = filter.completed === false || !filter.owner ? [] : await whollyAllowed(host, exchange);
+    let count = await host.records.count({ ...filter, runOf: { handlerIds, is: true } });
+    for await (const _ of matching({ ...filter, runOf: { handlerIds, is: false } }, Number.MAX_SAFE_INTEGER)) count++;
+    return count;
   }
 
   const page: Listed[] = [];
   let nextPageToken = '';
-  for await (const task of matching(start)) {
+  for await (const task of matching(filter, pageSize + 1, start)) {
     if (page.length === pageSize) {
       nextPageToken = toToken(page.at(-1)!.position);
       break;
@@ -76,12 +90,7 @@ export async function listTasks(
     page.push(task);
   }
 
-  let totalSize = 0;
-  if (!start && !nextPageToken) totalSize = page.length;
-  // The store can tell the many completed tasks from the rest, but not the rest from each other.
-  else if (filter.completed === false) for await (const _ of matching()) totalSize++;
-  else totalSize = await host.records.count(filter);
-
+  const totalSize = start || nextPageToken ? await total() : page.length;
   const listed = page.map(async (task) =>
     toTask(task, includeArtifacts ? await artifactsOf(host, task) : [], historyLength),
   );

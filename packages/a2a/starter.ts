@@ -1,6 +1,6 @@
 import { errorOf, Refusal } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
-import type { CallOptions, RunView } from '../core/run.js';
+import type { CallOptions, FirstWrite, RunView } from '../core/run.js';
 import { Turn, type Pause, type Start } from './dialogue/turn.js';
 import type { AgentHost } from './host.js';
 import type { Inbound } from './inbound.js';
@@ -15,6 +15,37 @@ export class Starter {
     private readonly tasks: Tasks,
     private readonly push: PushConfigs,
   ) {}
+
+  /**
+   * For a task that is not stored yet: it is written once, with its run or its question. Resolves to `undefined`, with
+   * nothing stored or run, if its id is taken.
+   */
+  async begin(record: StoredTask, { message, content, exchange }: Inbound): Promise<TaskView | undefined> {
+    const { records } = this.host;
+    const turn = new Turn(this.host, record, message, content, exchange);
+    const next = await this.#inTime(turn.decide(false));
+    let written = 'not' as 'not' | 'maybe' | 'stored' | 'taken';
+    const firstWrite: FirstWrite = async (insertRun) => {
+      written = 'maybe';
+      const inserted = await records.createWithRun(record, insertRun);
+      written = inserted.task ? 'stored' : 'taken';
+      if (!inserted.task) throw new Refusal('key_reused', 'Another copy of this message came first');
+      return inserted.run;
+    };
+    try {
+      const options = { as: 'streamed', runId: record.runId, firstWrite } as const;
+      const run = 'handler' in next ? await this.#call(turn, next, exchange, options) : next;
+      if (written === 'taken') return undefined;
+      if ('id' in run) return await this.#started({ record, run }, exchange);
+      if (written === 'stored') return await this.#pause(record, run, exchange);
+      if (written === 'maybe' && 'failure' in run) throw errorOf(run.failure);
+      const paused = this.tasks.changed(record, { ...run, busyUntil: undefined });
+      return (await records.create(paused)) ? undefined : { record: paused };
+    } catch (error) {
+      if (written !== 'not') await records.discard(record).catch(() => {});
+      throw error;
+    }
+  }
 
   /** For a stored message. One that is refused is taken out again by `undo`, so that it can be sent anew. */
   async takeTurn(record: StoredTask, inbound: Inbound, undo: () => Promise<unknown>, stale = false): Promise<TaskView> {

@@ -59,13 +59,18 @@ export class Tasks {
     return skill && (await existingSkills(this.host, exchange, [skill])).length > 0 ? { record } : undefined;
   }
 
-  /** Resolves to `undefined` if the task has changed since `record` was read. */
-  async change(record: StoredTask, change: Partial<TaskBody>, runId = record.runId): Promise<StoredTask | undefined> {
-    const { records, retentionMs, askTimeoutMs } = this.host;
+  /** The task's next version, not yet stored. */
+  changed(record: StoredTask, change: Partial<TaskBody>, runId = record.runId): StoredTask {
+    const { retentionMs, askTimeoutMs } = this.host;
     const now = Date.now();
     const body = { ...record.body, deadline: now + askTimeoutMs, ...change };
-    const next = { ...record, runId, body, version: record.version + 1, updatedAt: now, expiresAt: now + retentionMs };
-    if (!(await records.replace(next))) return undefined;
+    return { ...record, runId, body, version: record.version + 1, updatedAt: now, expiresAt: now + retentionMs };
+  }
+
+  /** Resolves to `undefined` if the task has changed since `record` was read. */
+  async change(record: StoredTask, change: Partial<TaskBody>, runId?: string): Promise<StoredTask | undefined> {
+    const next = this.changed(record, change, runId);
+    if (!(await this.host.records.replace(next))) return undefined;
     this.#followers.wake(record.runId);
     return next;
   }

@@ -71,6 +71,12 @@ export type RunEvent = { readonly seq: number; readonly at: number } & (
   | { readonly type: 'artifact'; readonly chunk: ArtifactChunk }
 );
 
+/**
+ * Commits the store's statement that inserts a run together with a translator's own record. Resolves to whether the run
+ * was inserted. If it rejects, the call fails before its method starts.
+ */
+export type FirstWrite = (insertRun: object) => Promise<boolean>;
+
 /** How a translator wants a call to run. */
 export interface CallOptions {
   /** Sent by the caller. The handler's own key comes first. */
@@ -81,6 +87,7 @@ export interface CallOptions {
   readonly as?: 'task' | 'streamed';
   /** With `as`: the run's id. If that run exists, the call joins it. */
   readonly runId?: string;
+  readonly firstWrite?: FirstWrite;
   /** With `as`: keep the finished run for less than the default. */
   readonly retentionMs?: number;
 }

@@ -103,7 +103,7 @@ export class RunEngine implements Runs {
     const { records, leaseMs } = this.options;
     const lease = new Lease(Date.now() + leaseMs);
     const { created, record } = await this.#store.run(() =>
-      records.create(fresh, leaseMs).catch((error: unknown) => {
+      records.create(fresh, leaseMs, call.options.firstWrite).catch((error: unknown) => {
         this.#falseStarts.note(fresh);
         this.#keeper.beat();
         throw error;

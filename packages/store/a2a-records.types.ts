@@ -30,6 +30,8 @@ export interface TaskFilter {
   readonly changedSince?: number | undefined;
   /** Whether its run has completed. */
   readonly completed?: boolean | undefined;
+  /** Whether it has a run of one of these handlers. */
+  readonly runOf?: { readonly handlerIds: readonly string[]; readonly is: boolean };
 }
 
 export interface TaskPosition {
@@ -41,13 +43,15 @@ export interface TaskPosition {
 export interface TaskRecords<Body = Json> {
   /** Stores a task, unless its owner has one of that id: then that one is returned. */
   create(record: TaskRecord<Body>): Promise<FoundTask<Body> | undefined>;
+  /** Stores a task and its run in one commit, and tells which were stored. If the task's id is taken, neither is. */
+  createWithRun(record: TaskRecord<Body>, insertRun: object): Promise<{ task: boolean; run: boolean }>;
   get(key: TaskKey): Promise<FoundTask<Body> | undefined>;
   /** Resolves to false unless the stored version is the one before `record`'s. */
   replace(record: TaskRecord<Body>): Promise<boolean>;
   /** Deletes the task if it is still at this version and has no run. */
   discard(record: TaskRecord<Body>): Promise<void>;
-  /** Latest change first. */
-  list(filter: TaskFilter, limit: number, after?: TaskPosition): Promise<FoundTask<Body>[]>;
+  /** Latest change first. Each is read when its turn comes. It is quickest if no more than `expected` are taken. */
+  list(filter: TaskFilter, expected: number, after?: TaskPosition): AsyncGenerator<FoundTask<Body>, void>;
   count(filter: TaskFilter): Promise<number>;
 }
 
@@ -62,7 +66,17 @@ export interface WebhookProgress<Cursor = Json> {
   readonly done?: boolean;
 }
 
+export interface NewWebhook<Target = Json, Cursor = Json> {
+  readonly id: string;
+  /** Whose share of the deliveries it uses. */
+  readonly caller: string;
+  readonly target: Target;
+  readonly cursor: Cursor;
+}
+
 export interface ClaimedWebhook<Target = Json, Cursor = Json> {
+  /** Stands for the caller, in `except`. */
+  readonly share: string;
   readonly target: Target;
   readonly cursor: Cursor;
   readonly failures: number;
@@ -72,9 +86,9 @@ export interface ClaimedWebhook<Target = Json, Cursor = Json> {
 
 export interface WebhookRecords<Target = Json, Cursor = Json> {
   /** Adds or replaces a webhook. One that is replaced keeps its cursor. Resolves to false if the task has `most` others. */
-  put(task: TaskKey, id: string, target: Target, cursor: Cursor, most: number): Promise<boolean>;
+  put(task: TaskKey, webhook: NewWebhook<Target, Cursor>, most: number): Promise<boolean>;
   of(task: TaskKey): Promise<Target[]>;
   remove(task: TaskKey, id: string): Promise<void>;
-  /** Takes up to `limit` webhooks that may have something to deliver. Two claimants never get the same. */
-  claim(limit: number, leaseMs: number): Promise<ClaimedWebhook<Target, Cursor>[]>;
+  /** Takes up to `limit` webhooks that may have something to deliver, of other shares than `except`. Two claimants never get the same. */
+  claim(limit: number, leaseMs: number, except?: readonly string[]): Promise<ClaimedWebhook<Target, Cursor>[]>;
 }

@@ -19,6 +19,8 @@ export interface WebhookRow {
   owner: string;
   task_id: string;
   id: string;
+  /** The caller whose share of the deliveries it uses. */
+  share: string;
   target: string;
   position: string;
   failures: number;
@@ -43,7 +45,7 @@ export const A2A_MIGRATION: Migration = {
     sql`create index placard_a2a_tasks_expiry on placard_a2a_tasks (app, expires_at)`,
     sql`create table placard_a2a_webhooks (
       app ${key} not null, owner ${key} not null, task_id ${key} not null, id ${key} not null,
-      target text not null, position text not null, failures integer not null, done smallint not null,
+      share ${key} not null, target text not null, position text not null, failures integer not null, done smallint not null,
       claim text not null, held_until bigint not null,
       task_version bigint not null, run_version bigint not null, idle_until bigint not null,
       primary key (app, owner, task_id, id),

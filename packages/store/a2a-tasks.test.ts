@@ -16,6 +16,19 @@ const task = (id: string, expiresAt: number) => ({
   body: {},
 });
 
+const RUN = {
+  handler: 'h',
+  key: null,
+  status: 'working',
+  finished: false,
+  listed: false,
+  origin: {},
+  state: {},
+  fence: 1,
+  createdAt: 1,
+};
+const HOOK = { id: 'hook', caller: 'o', target: 'target', cursor: 0 };
+
 async function open() {
   const store = await openStore({ store: 'memory', app: 'test', logger: silentLogger });
   onTestFinished(() => store.close());
@@ -26,29 +39,36 @@ test('the sweep takes an expired task with its webhooks, unless its run lives', 
   const { database, runs, tasks, webhooks } = await open();
   for (const each of [task('expired', 1), task('running', 1), task('fresh', Date.now() + 60_000)]) {
     await tasks.create(each);
-    await webhooks.put(each, 'hook', 'target', 0, 1);
+    await webhooks.put(each, HOOK, 1);
   }
-  const run = {
-    handler: 'h',
-    key: null,
-    status: 'working',
-    finished: false,
-    listed: false,
-    origin: {},
-    state: {},
-    fence: 1,
-  };
-  await runs.create({ ...task('running', 1), ...run, createdAt: 1 }, 60_000);
+  await runs.create({ ...task('running', 1), ...RUN }, 60_000);
   await database.sweep();
   const left = await database.read(database.compile(sql`select task_id from placard_a2a_webhooks order by task_id`));
   expect([left, await tasks.count({ owner: 'o' })]).toEqual([[{ task_id: 'fresh' }, { task_id: 'running' }], 2]);
+});
+
+test('a run whose task is not stored with it is not stored either', async () => {
+  const { runs, tasks } = await open();
+  const outcomes: object[] = [];
+  for (const runId of ['first', 'second']) {
+    const record = { ...task('t', Date.now() + 60_000), runId };
+    await runs.create({ ...record, ...RUN, id: runId }, 60_000, async (insertRun) => {
+      outcomes.push(await tasks.createWithRun(record, insertRun));
+      return true;
+    });
+  }
+  expect(outcomes).toEqual([
+    { task: true, run: true },
+    { task: false, run: false },
+  ]);
+  expect([(await runs.get('first'))?.id, await runs.get('second')]).toEqual(['first', undefined]);
 });
 
 test('a webhook is due only after a change, and a claimant that was replaced cannot write', async () => {
   const { tasks, webhooks } = await open();
   const first = task('t', Date.now() + 60_000);
   await tasks.create(first);
-  await webhooks.put(first, 'hook', 'target', 0, 1);
+  await webhooks.put(first, HOOK, 1);
   const [paused] = await webhooks.claim(10, 0);
   const [successor] = await webhooks.claim(10, 60_000);
   expect(await webhooks.claim(10, 0)).toEqual([]);

@@ -1,12 +1,16 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type RawBuilder, sql } from 'kysely';
 import type { FoundTask, TaskFilter, TaskKey, TaskRecord, TaskRecords } from './a2a-records.types.js';
 import type { TaskRow } from './a2a-tables.js';
 import type { Database } from './database.js';
+import type { Statement } from './driver.js';
 import { toKey } from './keys.js';
 
 type Row = Omit<TaskRow, 'app'>;
 type Joined = Row & { has_run: number; changed_at: number };
+type Place = Pick<Joined, 'id' | 'changed_at'>;
 
+const READ_TOGETHER = 8;
 const JOINED = sql`placard_a2a_tasks t left join placard_runs r on r.app = t.app and r.id = t.run_id`;
 const CHANGED_AT = sql`(case when r.updated_at > t.updated_at then r.updated_at else t.updated_at end)`;
 // A run's body starts with its key, a digest, and then its status.
@@ -16,6 +20,15 @@ const runLives = (now: number): RawBuilder<boolean> => sql`(r.finished = 0 or r.
 const lives = (now: number): RawBuilder<boolean> => sql`(t.expires_at > ${now} or ${runLives(now)})`;
 const selection = (now: number): RawBuilder<unknown> =>
   sql`select t.*, ${CHANGED_AT} as changed_at, case when ${runLives(now)} then 1 else 0 end as has_run from ${JOINED}`;
+
+/** A run's head starts with its id, which is plain, its owner and its handler. */
+function isRunOf(owner: string, handlerIds: readonly string[]): RawBuilder<number> {
+  const tests = handlerIds.map((handlerId) => {
+    const text = JSON.stringify([owner, handlerId]).slice(1, -1);
+    return sql`when substr(r.head, length(r.id) + 5, length(${text})) = ${text} then 1`;
+  });
+  return sql`(case when r.id is null or not ${runLives(Date.now())} then 0 ${sql.join(tests, sql` `)} else 0 end)`;
+}
 
 function toRow({ owner, id, contextId, runId, version, updatedAt, expiresAt, body }: TaskRecord<unknown>): Row {
   return {
@@ -70,11 +83,17 @@ export function sqlTasks<Body>(db: Database): TaskRecords<Body> {
       where ${task(p)} and version = ${p.version} and run_id = ${p.run_id} and ${hasNoRun(p.now)}`,
   );
 
-  function meeting({ owner, contextId, changedSince, completed }: TaskFilter): RawBuilder<unknown> {
+  const deleteStrayRun = db.prepare(
+    (p: Row) => sql`delete from placard_runs where app = ${app} and id = ${p.run_id}
+      and not exists (select 1 from placard_a2a_tasks where ${task(p)} and run_id = ${p.run_id})`,
+  );
+
+  function meeting({ owner, contextId, changedSince, completed, runOf }: TaskFilter): RawBuilder<unknown> {
     const conditions = [sql`t.app = ${app} and t.owner = ${toKey(owner)}`, lives(Date.now())];
     if (contextId !== undefined) conditions.push(sql`t.context = ${toKey(contextId)}`);
     if (changedSince !== undefined) conditions.push(sql`${CHANGED_AT} >= ${changedSince}`);
     if (completed !== undefined) conditions.push(completed ? COMPLETED : sql`not (${COMPLETED})`);
+    if (runOf) conditions.push(sql`${isRunOf(owner, runOf.handlerIds)} = ${Number(runOf.is)}`);
     return sql.join(conditions, sql` and `);
   }
 
@@ -95,6 +114,11 @@ export function sqlTasks<Body>(db: Database): TaskRecords<Body> {
         await db.write([deleteExpired({ ...row, now: Date.now() })]);
       }
     },
+    async createWithRun(record, insertRun) {
+      const row = toRow(record);
+      const [ofTask, ofRun] = await db.write([insert(row), insertRun as Statement, deleteStrayRun(row)]);
+      return { task: ofTask.count === 1, run: ofTask.count === 1 && ofRun.count === 1 };
+    },
     async replace(record) {
       const [updated] = await db.write([update({ ...toRow(record), before: record.version - 1 })]);
       return updated.count === 1;
@@ -102,11 +126,26 @@ export function sqlTasks<Body>(db: Database): TaskRecords<Body> {
     async discard(record) {
       await db.write([discard({ ...toRow(record), now: Date.now() })]);
     },
-    async list(filter, limit, after) {
-      const later = after ? sql`and (${CHANGED_AT}, t.id) < (${after.changedAt}, ${toKey(after.id)})` : sql``;
-      const page = sql<Joined>`${selection(Date.now())} where ${meeting(filter)} ${later}
-        order by changed_at desc, t.id desc limit ${limit}`;
-      return (await db.read(db.compile(page))).map(toFound<Body>);
+    async *list(filter, expected, start) {
+      let after = start && { changed_at: start.changedAt, id: toKey(start.id) };
+      // The order has no index, so it is worked out twice at most, and without the bodies.
+      for (const limit of [expected, Number.MAX_SAFE_INTEGER]) {
+        const later = after ? sql`and (${CHANGED_AT}, t.id) < (${after.changed_at}, ${after.id})` : sql``;
+        const query = sql<Place>`select t.id, ${CHANGED_AT} as changed_at from ${JOINED} where ${meeting(filter)} ${later}
+          order by changed_at desc, t.id desc limit ${limit}`;
+        const places = await db.read(db.compile(query));
+        for (let at = 0; at < places.length; at += READ_TOGETHER) {
+          // SQLite answers at once, so other requests would otherwise get no turn.
+          if (at > 0) await nextTurn();
+          const reads = places.slice(at, at + READ_TOGETHER).map(async ({ id, changed_at }) => {
+            const rows = await db.read(byKey({ owner: toKey(filter.owner), id, now: Date.now() }));
+            return rows.map((row) => toFound<Body>({ ...row, changed_at }));
+          });
+          yield* (await Promise.all(reads)).flat();
+        }
+        if (places.length < limit) return;
+        after = places.at(-1);
+      }
     },
     async count(filter) {
       const query = sql<{ total: number }>`select count(*) as total from ${JOINED} where ${meeting(filter)}`;

@@ -1,4 +1,5 @@
 import type { Json } from '../core/json.js';
+import type { FirstWrite } from '../core/run.js';
 import type { Database } from './database.js';
 import { toKey } from './keys.js';
 import type { RunChange, RunEntry, RunMessage, RunRecord, RunRecords } from './run-records.types.js';
@@ -41,7 +42,11 @@ export class SqlRunRecords implements RunRecords {
     this.#sql = runStatements(db);
   }
 
-  async create(record: RunRecord, leaseMs: number): Promise<{ created: boolean; record: RunRecord }> {
+  async create(
+    record: RunRecord,
+    leaseMs: number,
+    firstWrite?: FirstWrite,
+  ): Promise<{ created: boolean; record: RunRecord }> {
     const id = toKey(record.id);
     const key = keyOf(record);
     const insert = this.#sql.insert({
@@ -60,9 +65,9 @@ export class SqlRunRecords implements RunRecords {
       body: bodyOf(record),
     });
     // The run in the way may have expired, or may give up its key before it is read.
-    for (;;) {
-      const [inserted] = await this.#db.write([insert]);
-      if (inserted.count === 1) return { created: true, record };
+    for (let write = firstWrite; ; write = undefined) {
+      if (write ? await write(insert) : (await this.#db.write([insert]))[0].count === 1)
+        return { created: true, record };
       let [row] = await this.#db.read(this.#sql.byId({ id }));
       if (!row && key !== null) [row] = await this.#db.read(this.#sql.byKey({ key }));
       if (row && isLive(row)) return { created: false, record: toRecord(row) };

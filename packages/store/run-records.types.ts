@@ -1,4 +1,5 @@
 import type { Json } from '../core/json.js';
+import type { FirstWrite } from '../core/run.js';
 
 /** One run as it is stored. The store does not look inside `origin` and `state`. Times are epoch milliseconds. */
 export interface RunRecord {
@@ -57,7 +58,11 @@ export type RunChange = Pick<
  */
 export interface RunRecords {
   /** Stores a run with a lease, or returns the run that already has its id or its key. */
-  create(record: RunRecord, leaseMs: number): Promise<{ readonly created: boolean; readonly record: RunRecord }>;
+  create(
+    record: RunRecord,
+    leaseMs: number,
+    firstWrite?: FirstWrite,
+  ): Promise<{ readonly created: boolean; readonly record: RunRecord }>;
   get(id: string): Promise<RunRecord | undefined>;
   /** Like `get`, and marks an unfinished run as watched, so that its holder learns of it with the next write. */
   watch(id: string): Promise<RunRecord | undefined>;

@@ -154,10 +154,14 @@ describe.each(BINDINGS)('the 0.3 client over %s', (binding) => {
       taskId: id,
       pushNotificationConfig: { id: 'a', url: hook.url, authentication: { schemes: ['Bearer'], credentials: 'c' } },
     };
+    const shown = {
+      taskId: id,
+      pushNotificationConfig: { id: 'a', url: hook.url, authentication: { schemes: ['Bearer'] } },
+    };
     const named = { id, pushNotificationConfigId: 'a' };
     expect(await client.setTaskPushNotificationConfig(config, CLERK)).toMatchObject(config);
-    expect(await client.getTaskPushNotificationConfig(named, CLERK)).toMatchObject(config);
-    expect(await client.listTaskPushNotificationConfig({ id }, CLERK)).toMatchObject([config]);
+    expect(await client.getTaskPushNotificationConfig(named, CLERK)).toMatchObject(shown);
+    expect(await client.listTaskPushNotificationConfig({ id }, CLERK)).toMatchObject([shown]);
     await client.deleteTaskPushNotificationConfig(named, CLERK);
     expect(await client.listTaskPushNotificationConfig({ id }, CLERK)).toEqual([]);
 

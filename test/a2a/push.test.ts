@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { loopbackServer } from '../support/loopback.js';
-import { serveDesk, skill, webhook } from './support.js';
+import { serveDesk, skill, webhook, wire } from './support.js';
 
 const SOON = { timeout: 15_000 };
 const to = (url: string, more?: object) => ({ taskPushNotificationConfig: { url, ...more } });
@@ -91,4 +91,49 @@ test('a task has at most ten webhooks, and a token must fit a header', async () 
   for (let count = 0; count < 10; count++) await set({ id: `${count}` });
   await expect(set({ id: '0', token: 'new' })).resolves.toMatchObject({ token: 'new' });
   await expect(set({ id: 'more' })).rejects.toThrow('10 webhooks');
+});
+
+test("one caller's slow webhooks leave room for another's", async () => {
+  const { url, send, result, app } = await serveDesk({
+    a2a: { push: { allowedHosts: ['127.0.0.1'], timeoutMs: 600_000 } },
+  });
+  let held = 0;
+  const [silent, hook] = [await loopbackServer(() => held++), await webhook()];
+  for (let count = 0; count < 11; count++) {
+    const { id: taskId } = await send('x', skill('lookup'));
+    const ids = Array.from('0123456789');
+    await Promise.all(ids.map((id) => result('CreateTaskPushNotificationConfig', { taskId, id, url: silent.url })));
+  }
+  await expect.poll(() => held, SOON).toBeGreaterThan(40);
+  await wire(url, 'other').send('x', skill('lookup'), to(hook.url));
+  await expect.poll(hook.states, SOON).toContain('COMPLETED');
+  expect(held).toBeLessThanOrEqual(50);
+  await app.close();
+});
+
+test("a caller's webhooks beyond its share take their turn", async () => {
+  const [{ send }, hook] = [await serveDesk(), await webhook()];
+  await Promise.all(Array.from({ length: 70 }, () => send('x', skill('lookup'), to(hook.url))));
+  await expect.poll(() => hook.states().filter((state) => state === 'COMPLETED'), SOON).toHaveLength(70);
+});
+
+test('a name that never resolves holds up neither the attempts nor the close', async () => {
+  const { send, log, app } = await serveDesk({ a2a: { push: { lookup() {}, maxAttempts: 1, timeoutMs: 50 } } });
+  await send('x', skill('lookup'), to('https://hooks.test/'));
+  await expect.poll(() => log.map(({ message }) => message), SOON).toContain('A webhook is given up');
+  await app.close();
+
+  const patient = await serveDesk({ a2a: { push: { lookup() {}, timeoutMs: 600_000 } } });
+  await patient.send('x', skill('lookup'), to('https://hooks.test/'));
+  await patient.app.close();
+});
+
+test("a webhook's secrets are not read back", async () => {
+  const [{ url, send }, hook] = [await serveDesk(), await webhook()];
+  const secrets = { id: 'a', token: 'secret-1', authentication: { scheme: 'Bearer', credentials: 'secret-2' } };
+  const { id: taskId } = await send('x', skill('lookup'), to(hook.url, secrets));
+  const { result } = wire(url, 'trainee');
+  const shown = { id: 'a', taskId, url: hook.url, authentication: { scheme: 'Bearer' } };
+  expect(await result('GetTaskPushNotificationConfig', { taskId, id: 'a' })).toEqual(shown);
+  expect((await result('ListTaskPushNotificationConfigs', { taskId })).configs).toEqual([shown]);
 });

@@ -67,7 +67,10 @@ describe('A2A 0.1', () => {
 
     const config = { id: 't1', pushNotificationConfig: { url: hook.url, token: 'mine' } };
     expect(await result('tasks/pushNotification/set', config)).toEqual(config);
-    expect(await result('tasks/pushNotification/get', { id: 't1' })).toEqual(config);
+    expect(await result('tasks/pushNotification/get', { id: 't1' })).toEqual({
+      id: 't1',
+      pushNotificationConfig: { url: hook.url },
+    });
     const artifact = { index: 0, parts: [{ type: 'data', data: { count: 3 } }] };
     expect((await events('tasks/sendSubscribe', old('t1', '3'))).slice(-2)).toMatchObject([
       { artifact },

@@ -65,6 +65,13 @@ test.each<[string, JsonObject, string | undefined]>([
   expect(confirmed(text, data)).toBe(action);
 });
 
+test('a yes may repeat the fields of the call, but not change them', () => {
+  const question = { kind: 'confirm', key: 'confirm', code: '1', text: '' } as const;
+  const actionFor = (amount: number) =>
+    answerIn({ id: '', text: '', data: { confirm: true, amount }, files: [] }, question, { amount: 5 })?.action;
+  expect([actionFor(5), actionFor(3)]).toEqual(['accept', undefined]);
+});
+
 test('a no, or any other word, anywhere beside a yes spoils it', () => {
   const other = fc.oneof(fc.constantFrom(...NO), fc.stringMatching(/^[b-df-hj-np-tv-x]{3,8}$/));
   fc.assert(

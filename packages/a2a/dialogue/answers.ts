@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isRecord, type JsonObject } from '../../core/json.js';
 import type { SkillMessageJson } from '../../core/skill.js';
 import { fieldsOf, soleField } from '../questions.js';
@@ -27,7 +28,7 @@ export function declines(message: SkillMessageJson): boolean {
   return isRefusal(dataIn(message)) || yesOrNo(message.text) === false;
 }
 
-function confirmation(message: SkillMessageJson, code: string): boolean | undefined {
+function confirmation(message: SkillMessageJson, code: string, settled: JsonObject): boolean | undefined {
   const data = dataIn(message);
   const words = plain(message.text);
   const suffix = ` ${plain(code)}`;
@@ -37,7 +38,9 @@ function confirmation(message: SkillMessageJson, code: string): boolean | undefi
   const { confirm = said, action = 'accept' } = data;
   if (typeof confirm !== 'boolean' || action !== 'accept' || said === !confirm) return undefined;
   // A yes that comes with other data, or beside a "not", may be a yes to something else.
-  const saysMore = Object.keys(data).some((name) => !BESIDE_A_YES.includes(name)) || (!said && negates(message.text));
+  const saysMore =
+    Object.keys(data).some((name) => !BESIDE_A_YES.includes(name) && !isDeepStrictEqual(data[name], settled[name])) ||
+    (!said && negates(message.text));
   return confirm && saysMore ? undefined : confirm;
 }
 
@@ -58,14 +61,14 @@ function form(message: SkillMessageJson, schema: JsonObject): Answer | undefined
   return declines(message) && !takesAnyText(field) ? DECLINE : undefined;
 }
 
-/** What a message says to a question, or `undefined` if that is in any doubt. */
-export function answerIn(message: SkillMessageJson, question: Question): Answer | undefined {
+/** What a message says to a question, or `undefined` if that is in any doubt. A yes may repeat the call's `settled` fields. */
+export function answerIn(message: SkillMessageJson, question: Question, settled: JsonObject = {}): Answer | undefined {
   if (question.kind === 'form') return form(message, question.schema);
   if (question.kind !== 'confirm') {
     if (declines(message)) return DECLINE;
     return message.data.action === 'accept' ? { action: 'accept' } : undefined;
   }
-  const confirm = confirmation(message, question.code);
+  const confirm = confirmation(message, question.code, settled);
   if (confirm === undefined) return undefined;
   return confirm ? { action: 'accept', content: { confirm } } : DECLINE;
 }

@@ -51,7 +51,7 @@ export class Turn {
       if (this.#at !== draft.requestAt && declines(this.content)) return { failure: CANCELLED };
       return this.#prepare(handler, this.#withData(draft));
     }
-    const answer = answerIn(this.content, question);
+    const answer = answerIn(this.content, question, draft.data);
     if (answer?.action === 'decline') return this.#offer({ requestAt: draft.requestAt, data: draft.data });
     if (answer && !stale) return this.#prepare(handler, { ...draft, guessed: false });
     const named = await namedSkill(this.host, this.content.data, this.exchange);

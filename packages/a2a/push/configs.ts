@@ -2,6 +2,7 @@ import type { TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { PushNotificationNotSupportedError, RequestMalformedError, TaskNotFoundError } from '@a2a-js/sdk/errors';
 import { digest } from '../../core/digest.js';
 import { saveExchange, type Exchange, type SavedExchange } from '../../core/exchange.js';
+import { limitKey } from '../../core/pipeline/workload.js';
 import type { AgentHost } from '../host.js';
 import { checkId } from '../ids.js';
 import { outcomeOf } from '../status.js';
@@ -55,15 +56,21 @@ export class PushConfigs {
     const id = given.id || (dialect === '1.0' ? digest(given.url).slice(0, 22) : record.id);
     const config = { ...given, id, taskId: record.id, tenant: '' };
     const target = { config, dialect, from: { ...saveExchange(exchange), meta: undefined } };
-    if (!(await this.host.webhooks.put(record, id, target, await this.#startOf(task), MOST_PER_TASK))) {
+    const webhook = { id, caller: limitKey(exchange.caller), target, cursor: await this.#startOf(task) };
+    if (!(await this.host.webhooks.put(record, webhook, MOST_PER_TASK))) {
       throw new RequestMalformedError(`A task can have ${MOST_PER_TASK} webhooks. Delete one first.`);
     }
     this.added();
     return config;
   }
 
+  /** Without their secrets: a task can be read with other credentials than those that set its webhooks. */
   async list({ record }: TaskView): Promise<TaskPushNotificationConfig[]> {
-    return (await this.host.webhooks.of(record)).map(({ config }) => config);
+    return (await this.host.webhooks.of(record)).map(({ config: { authentication, ...config } }) => ({
+      ...config,
+      token: '',
+      authentication: authentication && { ...authentication, credentials: '' },
+    }));
   }
 
   /** Before 1.0 the id may be left out. */

@@ -3,6 +3,7 @@ import { A2A_CONTENT_TYPE, StreamResponse } from '@a2a-js/sdk';
 import { V03PushNotificationSerializer } from '@a2a-js/sdk/compat/v0_3/server';
 import { Refusal } from '../../core/errors.js';
 import { absentExchange } from '../../core/exchange.js';
+import { Tally } from '../../core/tally.js';
 import type { ClaimedWebhook } from '../../store/a2a-records.types.js';
 import { repeat, type Repeater } from '../../store/repeat.js';
 import type { AgentHost } from '../host.js';
@@ -16,20 +17,31 @@ import type { WebhookTarget } from './configs.js';
 import type { Notification, Sender } from './sender.js';
 
 const POLL_MS = 500;
-const MOST_AT_ONCE = 100;
+const MOST_AT_ONCE = 500;
+const CLAIMED_AT_ONCE = 10;
+/** A caller with this many deliveries under way gets no more, so none ever has over 50. */
+const SHARE = 41;
 const LONGEST_RETRY_MS = 10 * 60 * 1000;
 /** At close, how long the last notifications may take. What is left waits in the store. */
 const LAST_DELIVERIES_MS = 1000;
 
 type Webhook = ClaimedWebhook<WebhookTarget, Cursor>;
 
+/** For the log. A webhook's path and query often hold a secret. */
+const fieldsOf = ({ config: { taskId, url } }: WebhookTarget): Record<string, unknown> => ({
+  taskId,
+  host: URL.parse(url)?.host,
+});
+
 /** Delivers what tasks have done to their webhooks: from the store, in order, at least once, on any replica. */
 export class Courier {
   readonly #poller: Repeater;
   readonly #active = new Set<Promise<void>>();
-  readonly #closing = new AbortController();
+  readonly #shares = new Tally();
+  readonly #full = new Set<string>();
   readonly #timeoutMs: number;
   readonly #leaseMs: number;
+  #closed = false;
   #claiming: Promise<void> | undefined;
   #sender: Promise<Sender> | undefined;
 
@@ -52,26 +64,33 @@ export class Courier {
     this.#poller.stop();
     await this.#claiming?.catch(() => {});
     await Promise.race([Promise.all(this.#active), sleep(LAST_DELIVERIES_MS, undefined, { ref: false })]);
-    this.#closing.abort();
-    await Promise.all(this.#active);
+    this.#closed = true;
     await (await this.#sender)?.close();
+    await Promise.all(this.#active);
   }
 
+  /** A few at a time, so that a caller whose webhooks are slow is passed over once it has had its share. */
   async #claim(): Promise<void> {
-    const room = MOST_AT_ONCE - this.#active.size;
+    const room = Math.min(CLAIMED_AT_ONCE, MOST_AT_ONCE - this.#active.size);
     if (room === 0) return;
-    const claimed = await this.host.webhooks.claim(room, this.#leaseMs);
+    const claimed = await this.host.webhooks.claim(room, this.#leaseMs, [...this.#full]);
     for (const webhook of claimed) {
       const work: Promise<void> = this.#serve(webhook)
         .catch((err: unknown) =>
           this.host.logger.warn({ err }, 'A webhook could not be served, and will be tried again'),
         )
         .finally(() => {
+          const wasFull = this.#active.size === MOST_AT_ONCE;
           this.#active.delete(work);
-          if (claimed.length === room) this.wake();
+          this.#shares.add(webhook.share, -1);
+          const hasRoom = this.#shares.of(webhook.share) < SHARE && this.#full.delete(webhook.share);
+          if (wasFull || hasRoom) this.wake();
         });
       this.#active.add(work);
+      this.#shares.add(webhook.share, 1);
+      if (this.#shares.of(webhook.share) >= SHARE) this.#full.add(webhook.share);
     }
+    if (claimed.length === room) this.wake();
   }
 
   async #taskOf({ config, from }: WebhookTarget): Promise<TaskView | undefined> {
@@ -89,6 +108,7 @@ export class Courier {
     let { cursor, failures } = webhook;
     const task = await this.#taskOf(target);
     if (!task) {
+      this.host.logger.info(fieldsOf(target), 'A webhook is dropped: whoever set it can no longer read its task');
       await webhook.save({ cursor, failures, holdMs: 0, done: true });
       return;
     }
@@ -126,25 +146,20 @@ export class Courier {
   }
 
   async #send({ config }: WebhookTarget, notification: Notification): Promise<void> {
-    const sender = await (this.#sender ??= import('./sender.js').then(({ Sender }) => new Sender(this.options)));
-    await sender.send(
-      config,
-      notification,
-      AbortSignal.any([this.#closing.signal, AbortSignal.timeout(this.#timeoutMs)]),
-    );
+    if (this.#closed) throw new Error('The agent is closed');
+    this.#sender ??= import('./sender.js').then(({ Sender }) => new Sender(this.options, this.#timeoutMs));
+    await (await this.#sender).send(config, notification);
   }
 
   async #failed(webhook: Webhook, cursor: Cursor, earlier: number, error: unknown): Promise<void> {
-    if (this.#closing.signal.aborted) {
+    if (this.#closed) {
       await webhook.save({ cursor, failures: earlier, holdMs: 0 });
       return;
     }
     const { maxAttempts = 20, retryMs = 1000 } = this.options;
-    const { url, taskId } = webhook.target.config;
     const failures = earlier + 1;
     const done = failures >= maxAttempts;
-    // A webhook's path and query often hold a secret.
-    const fields = { taskId, host: URL.parse(url)?.host, attempts: failures, reason: (error as Error).message };
+    const fields = { ...fieldsOf(webhook.target), attempts: failures, reason: (error as Error).message };
     this.host.logger.warn(fields, done ? 'A webhook is given up' : 'A webhook failed, and will be tried again');
     await webhook.save({ cursor, failures, done, holdMs: Math.min(retryMs * 2 ** earlier, LONGEST_RETRY_MS) });
   }

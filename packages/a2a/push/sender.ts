@@ -13,18 +13,18 @@ export class Sender {
   readonly #guarded: Agent;
   readonly #trusting: Agent;
 
-  constructor(private readonly options: PushOptions) {
+  constructor(
+    private readonly options: PushOptions,
+    private readonly timeoutMs: number,
+  ) {
     const { lookup } = options;
-    this.#guarded = new Agent({ connect: { lookup: publicOnly(lookup) } });
-    this.#trusting = new Agent({ connect: { ...(lookup && { lookup }) } });
+    // A request's signal is not heard while its socket connects.
+    this.#guarded = new Agent({ connect: { timeout: timeoutMs, lookup: publicOnly(lookup) } });
+    this.#trusting = new Agent({ connect: { timeout: timeoutMs, ...(lookup && { lookup }) } });
   }
 
   /** Rejects unless the webhook answers with a 2xx status. */
-  async send(
-    config: TaskPushNotificationConfig,
-    { body, contentType }: Notification,
-    signal: AbortSignal,
-  ): Promise<void> {
+  async send(config: TaskPushNotificationConfig, { body, contentType }: Notification): Promise<void> {
     const { url, token, authentication } = config;
     const { allowedHosts } = this.options;
     // Again, since the options may have changed since it was stored.
@@ -38,11 +38,13 @@ export class Sender {
       }),
     };
     const dispatcher = isListed(new URL(url), allowedHosts) ? this.#trusting : this.#guarded;
+    const signal = AbortSignal.timeout(this.timeoutMs);
     const response = await request(url, { method: 'POST', headers, body, dispatcher, signal });
     await response.body.dump().catch(() => {});
     if (response.statusCode >= 300) throw new Error(`The webhook answered ${response.statusCode}`);
   }
 
+  /** Cuts off what is under way. */
   async close(): Promise<void> {
     await Promise.all([this.#guarded.destroy(), this.#trusting.destroy()]);
   }
