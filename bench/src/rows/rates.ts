@@ -28,7 +28,8 @@ const without = (...files: File[]): Targets =>
 /** `count` places, spread evenly over `among`. */
 const spread = (count: number, among: number): number[] =>
   Array.from({ length: count }, (_, index) => Math.floor((index * among) / count));
-const LOOKUPS = spread(lookupsAmong(20), lookupsAmong(20)).map(calls.findInvoice);
+const lookups = (count: number, tools: number): Call[] => spread(count, lookupsAmong(tools)).map(calls.findInvoice);
+const LOOKUPS = lookups(lookupsAmong(20), 20);
 
 function field(era: Era, work: Call[], targets: Targets, host?: Setup['host']): Runner[] {
   return Object.entries({ placard: undefined, ...targets })
@@ -87,8 +88,9 @@ export const RATE_ROWS: Row[] = [
     title: '`tools/call` among 2,000 tools',
     extraRounds: 4,
     runners: () => [
-      placard('2,000 tools', { tools: 2000 }, spread(LOOKUPS.length, lookupsAmong(2000)).map(calls.findInvoice)),
+      placard('2,000 tools', { tools: 2000 }, lookups(LOOKUPS.length, 2000)),
       placard('20 tools', { tools: 20 }, LOOKUPS, 0.9),
+      placard('2,000 tools, all called in turn', { tools: 2000 }, lookups(lookupsAmong(2000), 2000)),
     ],
   }),
   race({
