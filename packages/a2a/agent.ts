@@ -76,8 +76,10 @@ export class Agent implements A2ARequestHandler {
       const inbound = readInbound(params, call, this.host.limits);
       const { returnImmediately, historyLength } = params.configuration ?? {};
       const waitMs = call.dialect === '0.1' ? (this.host.options.sendWaitMs ?? DEFAULT_SEND_WAIT_MS) : undefined;
-      let { task } = await this.#inbox.receive(inbound);
-      if (!returnImmediately) task = await this.#tasks.until(task, inbound.exchange, isResting, waitMs);
+      const began = performance.now();
+      let { task } = await this.#inbox.receiveWithin(waitMs, inbound);
+      const leftMs = waitMs === undefined ? undefined : Math.max(0, began + waitMs - performance.now());
+      if (!returnImmediately) task = await this.#tasks.until(task, inbound.exchange, isResting, leftMs);
       if (inbound.webhook) this.#courier?.wake();
       return loneReply(task, call) ?? this.#whole(task, historyLength);
     });

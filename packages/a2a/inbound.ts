@@ -19,6 +19,8 @@ export interface Inbound {
   readonly dialect: Dialect;
   readonly exchange: Exchange;
   readonly webhook: TaskPushNotificationConfig | undefined;
+  /** Its sender has been told that it is being worked on, so a refusal has to show in the task. */
+  acknowledged?: boolean;
 }
 
 export function checkHistoryLength(length: unknown): number | undefined {

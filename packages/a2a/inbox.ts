@@ -64,6 +64,23 @@ export class Inbox {
     return { task: await this.#starter.takeTurn(record, inbound, () => this.host.records.discard(record)) };
   }
 
+  /** Where choosing a skill takes over `ms`, it gives the task as it stands, and the work goes on. */
+  async receiveWithin(ms: number | undefined, inbound: Inbound): Promise<Accepted> {
+    const receiving = this.receive(inbound);
+    if (ms === undefined) return receiving;
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<void>((resolve) => (timer = setTimeout(resolve, ms)));
+    const accepted = await Promise.race([receiving, late]).finally(() => clearTimeout(timer));
+    if (accepted) return accepted;
+
+    const standing = this.tasks.find(inbound.message.taskId, inbound.exchange).catch(() => undefined);
+    const first = await Promise.race([receiving, standing]);
+    if (!first || 'task' in first || !isBusy(first) || first.record.body.received.at(-1)![1] !== inbound.digest)
+      return receiving;
+    inbound.acknowledged = true;
+    return { task: first };
+  }
+
   #newRecord(inbound: Inbound): StoredTask {
     const { taskId, messageId, contextId: chosenContext } = inbound.message;
     const { caller } = inbound.exchange;

@@ -1,4 +1,5 @@
-import { errorOf, Refusal } from '../core/errors.js';
+import { A2AError } from '@a2a-js/sdk/errors';
+import { errorOf, Refusal, refusal } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
 import type { CallOptions, FirstWrite, RunView } from '../core/run.js';
 import { Turn, type Pause, type Start } from './dialogue/turn.js';
@@ -51,21 +52,31 @@ export class Starter {
   async takeTurn(record: StoredTask, inbound: Inbound, undo: () => Promise<unknown>, stale = false): Promise<TaskView> {
     const { message, content, exchange, webhook } = inbound;
     const turn = new Turn(this.host, record, message, content, exchange);
+    let held = record;
     try {
       if (webhook) await this.push.add({ record }, webhook, inbound.dialect, exchange);
       const next = await this.#inTime(turn.decide(stale));
       if (!('handler' in next)) return await this.#pause(record, next, exchange);
-      const held = isBusy({ record })
-        ? record
-        : await this.tasks.change(record, { busyUntil: Date.now() + this.host.leaseMs });
-      if (!held) return await this.tasks.find(record.id, exchange);
+      if (!isBusy({ record })) {
+        const renewed = await this.tasks.change(record, { busyUntil: Date.now() + this.host.leaseMs });
+        if (!renewed) return await this.tasks.find(record.id, exchange);
+        held = renewed;
+      }
       const run = await this.#call(turn, next, exchange, { as: 'streamed', runId: held.runId });
       return await ('id' in run ? this.#started({ record: held, run }, exchange) : this.#pause(held, run, exchange));
     } catch (error) {
       // If the store is away too, the claim runs out by itself.
-      await undo().catch(() => {});
+      await (inbound.acknowledged ? this.#pause(held, this.#afterwards(error), exchange) : undo()).catch(() => {});
       throw error;
     }
+  }
+
+  /** The end of a task whose message is refused when nobody waits for the answer any more. */
+  #afterwards(error: unknown): Pause {
+    const failure =
+      error instanceof A2AError ? refusal('invalid_arguments', error.message) : this.host.pipeline.failureOf(error);
+    // The same message would only be shown this task again.
+    return { failure: failure.retryable ? { ...failure, message: `${failure.message} Use a new task id.` } : failure };
   }
 
   /** A turn stores nothing, so one whose hooks hang can simply be left. */

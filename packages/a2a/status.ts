@@ -88,5 +88,7 @@ export function statusOf(task: TaskView): TaskStatus {
   if (outcome) return status(TaskState.TASK_STATE_COMPLETED, at, replyOf(task));
   if (run) return runningStatus(record, run, at);
   const question = questionOf(task);
-  return question ? askingStatus(record, question, at) : status(TaskState.TASK_STATE_SUBMITTED, at);
+  if (question) return askingStatus(record, question, at);
+  // A 0.1 client polls for as long as it hears `working`.
+  return status(record.body.dialect === '0.1' ? TaskState.TASK_STATE_WORKING : TaskState.TASK_STATE_SUBMITTED, at);
 }

@@ -64,6 +64,8 @@ export interface WebhookProgress<Cursor = Json> {
   /** Set when all is delivered: it is due again once the task's or the run's version differs, or at `until`. */
   readonly idle?: { readonly taskVersion: number; readonly runVersion: number | undefined; readonly until?: number };
   readonly done?: boolean;
+  /** The claimant goes on delivering. */
+  readonly goesOn?: boolean;
 }
 
 export interface NewWebhook<Target = Json, Cursor = Json> {
@@ -85,7 +87,10 @@ export interface ClaimedWebhook<Target = Json, Cursor = Json> {
 }
 
 export interface WebhookRecords<Target = Json, Cursor = Json> {
-  /** Adds or replaces a webhook. One that is replaced keeps its cursor. Resolves to false if the task has `most` others. */
+  /**
+   * Adds or replaces a webhook. One that is replaced keeps its cursor, and waits for a delivery that is under way.
+   * Resolves to false if the task has `most` others.
+   */
   put(task: TaskKey, webhook: NewWebhook<Target, Cursor>, most: number): Promise<boolean>;
   of(task: TaskKey): Promise<Target[]>;
   remove(task: TaskKey, id: string): Promise<void>;

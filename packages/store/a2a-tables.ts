@@ -25,7 +25,7 @@ export interface WebhookRow {
   position: string;
   failures: number;
   done: number;
-  /** Names the latest claim. */
+  /** Names the claim that is under way, if any. A `-` before it says that the webhook has since been replaced. */
   claim: string;
   held_until: number;
   /** The versions at which all was delivered, or -1. A task with no run has the run version -1. */

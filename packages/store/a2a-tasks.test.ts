@@ -80,3 +80,20 @@ test('a webhook is due only after a change, and a claimant that was replaced can
   expect([await tasks.replace(next), await tasks.replace(next)]).toEqual([true, false]);
   expect(await webhooks.claim(10, 0)).toMatchObject([{ target: 'target', cursor: 1 }]);
 });
+
+test('a webhook that is replaced waits for the delivery under way, but for no backoff', async () => {
+  const { tasks, webhooks } = await open();
+  const record = task('t', Date.now() + 60_000);
+  await tasks.create(record);
+  await webhooks.put(record, HOOK, 1);
+  const [delivering] = await webhooks.claim(10, 60_000);
+  for (const target of ['second', 'third']) await webhooks.put(record, { ...HOOK, target }, 1);
+  expect(await webhooks.claim(10, 60_000)).toEqual([]);
+  expect(await delivering!.save({ cursor: 1, failures: 0, holdMs: 60_000, goesOn: true })).toBe(false);
+
+  const [failing] = await webhooks.claim(10, 60_000);
+  expect(failing).toMatchObject({ target: 'third', cursor: 1 });
+  await failing!.save({ cursor: 1, failures: 1, holdMs: 60_000 });
+  await webhooks.put(record, { ...HOOK, target: 'mended' }, 1);
+  expect(await webhooks.claim(10, 0)).toMatchObject([{ target: 'mended', cursor: 1, failures: 0 }]);
+});

@@ -7,7 +7,8 @@ import { toKey } from './keys.js';
 
 type OfTask = Pick<WebhookRow, 'owner' | 'task_id'>;
 type Key = OfTask & Pick<WebhookRow, 'id'>;
-type Progress = Key & Omit<WebhookRow, 'app' | 'share' | 'target' | 'held_until'> & { holdMs: number };
+type Progress = Key &
+  Omit<WebhookRow, 'app' | 'share' | 'target' | 'held_until'> & { holdMs: number; nextClaim: string };
 
 const NEVER = Number.MAX_SAFE_INTEGER;
 
@@ -25,13 +26,17 @@ export function sqlWebhooks<Target, Cursor>(db: Database): WebhookRecords<Target
       and (t.version <> task_version or coalesce(r.version, -1) <> run_version)))`;
 
   const put = db.prepare(
-    (p: Key & { share: string; target: string; position: string; most: number }) => sql`insert into placard_a2a_webhooks
+    (
+      p: Key & { share: string; target: string; position: string; most: number },
+    ) => sql`insert into placard_a2a_webhooks as w
         (app, owner, task_id, id, share, target, position, failures, done, claim, held_until, task_version, run_version, idle_until)
       select ${app}, ${p.owner}, ${p.task_id}, ${p.id}, ${p.share}, ${p.target}, ${p.position}, 0, 0, '', 0, -1, -1, 0
       where (select count(*) from placard_a2a_webhooks where ${ofTask(p)} and id <> ${p.id}) < ${p.most}
       on conflict (app, owner, task_id, id) do update
-        set share = excluded.share, target = excluded.target, failures = 0, done = 0, claim = '', held_until = 0, idle_until = 0
-        where placard_a2a_webhooks.target <> excluded.target`,
+        set share = excluded.share, target = excluded.target, failures = 0, done = 0, idle_until = 0,
+          claim = case when w.claim = '' then '' else '-' || ltrim(w.claim, '-') end,
+          held_until = case when w.claim = '' then 0 else w.held_until end
+        where w.target <> excluded.target`,
   );
   const exists = db.prepare((p: Key) => sql`select 1 from placard_a2a_webhooks where ${ofTask(p)} and id = ${p.id}`);
   const all = db.prepare(
@@ -53,9 +58,14 @@ export function sqlWebhooks<Target, Cursor>(db: Database): WebhookRecords<Target
   );
   const save = db.prepare(
     (p: Progress) => sql`update placard_a2a_webhooks
-      set position = ${p.position}, failures = ${p.failures}, done = ${p.done}, held_until = ${now} + ${p.holdMs},
+      set claim = ${p.nextClaim}, position = ${p.position}, failures = ${p.failures}, done = ${p.done}, held_until = ${now} + ${p.holdMs},
         task_version = ${p.task_version}, run_version = ${p.run_version}, idle_until = ${p.idle_until}
       where ${ofTask(p)} and id = ${p.id} and claim = ${p.claim}`,
+  );
+
+  const handOver = db.prepare(
+    (p: Progress) => sql`update placard_a2a_webhooks set claim = '', position = ${p.position}, held_until = 0
+      where ${ofTask(p)} and id = ${p.id} and claim = '-' || ${p.claim}`,
   );
 
   function toClaimed(row: WebhookRow): ClaimedWebhook<Target, Cursor> {
@@ -64,18 +74,19 @@ export function sqlWebhooks<Target, Cursor>(db: Database): WebhookRecords<Target
       target: JSON.parse(row.target) as Target,
       cursor: JSON.parse(row.position) as Cursor,
       failures: row.failures,
-      async save({ cursor, failures, holdMs, idle, done }) {
-        const statement = save({
+      async save({ cursor, failures, holdMs, idle, done, goesOn }) {
+        const progress = {
           ...row,
           position: JSON.stringify(cursor),
           failures,
           holdMs,
+          nextClaim: goesOn ? row.claim : '',
           done: Number(done === true),
           task_version: idle?.taskVersion ?? -1,
           run_version: idle?.runVersion ?? -1,
           idle_until: idle ? (idle.until ?? NEVER) : 0,
-        });
-        return (await db.write([statement]))[0].count === 1;
+        };
+        return (await db.write([save(progress), handOver(progress)]))[0].count === 1;
       },
     };
   }

@@ -119,3 +119,20 @@ test('in 0.1, a retried yes with a new timestamp confirms nothing more', async (
   expect(saidBy(await say('yes', { sentAt: 2 }))).toContain('Second?');
   await expect.poll(async () => (await say('no 2', {})).artifacts[0]?.parts[0].data).toEqual({ value: [true, false] });
 });
+
+test.each([
+  ['book', 'completed'],
+  ['leaky', 'failed'],
+])('a 0.1 send answers working while a hook routes it to %s, and then is %s', async (skillId, state) => {
+  let choose!: (id: string) => void;
+  const chosen = new Promise<string>((resolve) => (choose = resolve));
+  const hotel = new Hotel();
+  const { result } = await serveDesk({ services: [hotel], a2a: { sendWaitMs: 20, route: () => chosen } });
+  const parts = [{ type: 'data', data: { ...BOOKING, floor: 3 } }];
+  const send = () => result('tasks/send', { id: 't', message: { role: 'user', parts } });
+  expect([(await send()).status, (await send()).status]).toEqual([{ state: 'working' }, { state: 'working' }]);
+  choose(skillId);
+  await expect.poll(async () => (await result('tasks/get', { id: 't' })).status.state).toBe(state);
+  expect(JSON.stringify(await send())).not.toContain('hunter2');
+  expect(hotel.done).toEqual(state === 'completed' ? [BOOKING] : []);
+});

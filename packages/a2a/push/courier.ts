@@ -124,7 +124,7 @@ export class Courier {
       }
       cursor = update.cursor;
       failures = 0;
-      if (notification && !(await webhook.save({ cursor, failures, holdMs: this.#leaseMs }))) return;
+      if (notification && !(await webhook.save({ cursor, failures, holdMs: this.#leaseMs, goesOn: true }))) return;
     }
     const { version, body } = task.record;
     const until = task.run ? undefined : busy ? body.busyUntil : body.deadline;
