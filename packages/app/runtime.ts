@@ -117,13 +117,14 @@ export class Runtime {
       mapError: options.mapError,
     });
     this.runs = new Lazy(async () => {
-      const [{ RunEngine }, { runs: records, bus }] = await Promise.all([
+      const [{ RunEngine }, { runs: records, bus, database }] = await Promise.all([
         import('../runs/engine.js'),
         this.storage.store.get(),
       ]);
       if (!this.#needsStore()) logger.warn({}, UNFORESEEN_RUN);
       const { pipeline, catalog } = this;
-      const afterOutage = this.storage.failure !== undefined;
+      // A process that starts cannot tell whether a database server was there a moment ago.
+      const afterOutage = this.storage.failure !== undefined || database.flavour.name === 'postgres';
       return new RunEngine({ ...settings, records, bus, host, pipeline, catalog, afterOutage });
     });
   }

@@ -13,7 +13,7 @@ export interface KeeperOptions {
   readonly falseStarts: FalseStarts;
   readonly leaseMs: number;
   readonly logger: Logger;
-  /** The store has just come back. */
+  /** The store may have just come back. */
   readonly afterOutage: boolean;
   recover(records: readonly RunRecord[], heldUntil: number): Promise<void>;
 }
@@ -25,7 +25,7 @@ export class Keeper {
   #renewing: Promise<void> | undefined;
   #recovering: Promise<void> | undefined;
   #beatAt = Date.now();
-  /** Set from the end of an outage or a pause until the next search for runs. */
+  /** Set from the end of an outage or a pause until the next search for lapsed leases. */
   #graceUntil: number | undefined;
   #searchAgain = false;
   #failing = false;
@@ -99,11 +99,11 @@ export class Keeper {
 
   async #recover(): Promise<void> {
     const { records, leaseMs } = this.options;
-    while (this.#searchAgain && !this.#retired && !this.#failing && Date.now() >= (this.#graceUntil ?? 0)) {
+    while (this.#searchAgain && !this.#retired && !this.#failing) {
       this.#searchAgain = false;
-      this.#graceUntil = undefined;
+      if (Date.now() >= (this.#graceUntil ?? 0)) this.#graceUntil = undefined;
       const heldUntil = Date.now() + leaseMs;
-      const claimed = await records.claimExpired(CLAIM_BATCH, leaseMs);
+      const claimed = await records.claimExpired(CLAIM_BATCH, leaseMs, this.#graceUntil !== undefined);
       await this.options.recover(claimed, heldUntil);
       this.#searchAgain ||= claimed.length === CLAIM_BATCH;
     }

@@ -148,8 +148,11 @@ export class SqlRunRecords implements RunRecords {
     return runIds.filter((id) => held.has(toKey(id)));
   }
 
-  async claimExpired(limit: number, leaseMs: number): Promise<RunRecord[]> {
-    const [claimed] = await this.#db.write([this.#sql.claim({ limit, leaseMs })]);
+  async claimExpired(limit: number, leaseMs: number, onlyReleased = false): Promise<RunRecord[]> {
+    // The time is read first: a claim that a frozen database runs late must not take the leases that lapsed meanwhile.
+    const [lapsed] = await this.#db.read(this.#sql.anyLapsed({}));
+    if (!lapsed) return [];
+    const [claimed] = await this.#db.write([this.#sql.claim({ limit, leaseMs, by: onlyReleased ? 0 : lapsed.at })]);
     if (claimed.count === 0) return [];
     const fences = new Map(claimed.rows.map(({ id, fence }) => [id, fence]));
     const rows = await this.#db.read(this.#sql.byIds({ ids: this.#db.flavour.list([...fences.keys()]) }));

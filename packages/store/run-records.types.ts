@@ -77,6 +77,9 @@ export interface RunRecords {
   inbox(): Promise<RunMessage[]>;
   /** Extends the leases that this store instance holds among `ids`, and returns the ids of those. */
   renew(ids: readonly string[], leaseMs: number): Promise<string[]>;
-  /** Takes over up to `limit` unfinished runs whose lease has ended, with a new fence. Two claimants never get the same. */
-  claimExpired(limit: number, leaseMs: number): Promise<RunRecord[]>;
+  /**
+   * Takes over up to `limit` unfinished runs whose lease has ended, with a new fence. Two claimants never get the same.
+   * With `onlyReleased`, it takes only those that their holders gave up.
+   */
+  claimExpired(limit: number, leaseMs: number, onlyReleased?: boolean): Promise<RunRecord[]>;
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { Database } from './database.js';
 import type { Statement } from './driver.js';
 import type { RunRow } from './tables.js';
@@ -29,7 +29,8 @@ export interface RunStatements {
   inbox: Of<object, { body: string }>;
   renew: Of<{ ids: string; leaseMs: number }>;
   held: Of<{ ids: string }, Id>;
-  claim: Of<{ limit: number; leaseMs: number }, Id & { fence: number }>;
+  anyLapsed: Of<object, { at: number }>;
+  claim: Of<{ limit: number; leaseMs: number; by: number }, Id & { fence: number }>;
 }
 
 /** `finished = 0` lets a query use the index of leases; `finished <> 1` keeps a look-up by id off that index. */
@@ -43,7 +44,8 @@ export function runStatements(db: Database): RunStatements {
     sql`exists (select 1 from placard_runs where ${run(p.id)} and fence = ${p.fence} and version >= ${p.version})`;
   const heldAmong = (ids: string): unknown =>
     sql`app = ${app} and ${flavour.among('id', ids)} and holder = ${holder} and finished <> 1`;
-  const abandoned = sql`app = ${app} and finished = 0 and lease_until <= ${now} order by lease_until`;
+  const lapsedBy = (time: unknown): RawBuilder<unknown> =>
+    sql`app = ${app} and finished = 0 and lease_until <= ${time} order by lease_until`;
 
   db.expire('placard_runs', (time) => sql`finished = 1 and expires_at <= ${time}`);
   db.expire(
@@ -113,9 +115,10 @@ export function runStatements(db: Database): RunStatements {
       (p) => sql`update placard_runs set lease_until = ${now} + ${p.leaseMs} where ${heldAmong(p.ids)}`,
     ),
     held: db.prepare((p) => sql`select id from placard_runs where ${heldAmong(p.ids)}`),
+    anyLapsed: db.prepare(() => sql`select ${now} as at from placard_runs where ${lapsedBy(now)} limit 1`),
     claim: db.prepare(
       (p) => sql`update placard_runs set fence = fence + 1, holder = ${holder}, lease_until = ${now} + ${p.leaseMs}
-        where ${flavour.some('placard_runs', abandoned, p.limit)}
+        where ${flavour.some('placard_runs', lapsedBy(p.by), p.limit)}
         returning id, fence`,
     ),
   };
