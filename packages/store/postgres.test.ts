@@ -17,6 +17,17 @@ import { change, LEASE, range, run } from './fixtures/records.js';
 import { runsSuite } from './fixtures/runs-suite.js';
 import { sharingSuite } from './fixtures/sharing-suite.js';
 import { migrateStore } from './index.js';
+import { PostgresDriver } from './postgres.js';
+
+it('leaves only so many requests in a pool that gives out no connections, and asks again when it does', async () => {
+  const waiting: ((error: Error) => void)[] = [];
+  const driver = new PostgresDriver({ pool: { connect: () => new Promise((_, fail) => waiting.push(fail)) } });
+  const read = () => driver.read({ sql: 'select 1', parameters: [] }, 1).catch((error) => error.transient);
+  await Promise.all(range(1000).map(read));
+  expect([await read(), waiting.length]).toEqual([true, 1000]);
+  for (const fail of waiting.splice(0)) fail(new Error('refused'));
+  await expect.poll(() => read().then(() => waiting.length)).toBeGreaterThan(0);
+});
 
 describe.runIf(hasPostgres())('PostgreSQL', () => {
   let server: TestPostgres;

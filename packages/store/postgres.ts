@@ -6,6 +6,8 @@ import { postgresUrl } from './server-url.js';
 import { codeOf, reasonOf, StoreError } from './store-error.js';
 
 export const TIMEOUT_MS = 5000;
+/** A user's pool may keep a request for a connection for ever, long after its call has failed. */
+const MOST_ABANDONED = 1000;
 /** Any constant would do: it is "placard" in ASCII. */
 const MIGRATION_LOCK = sql.raw(String(0x706c6163617264n));
 /** SQLSTATEs: connection, rollback, resources, shutdown or time-out, I/O, a lock, a standby after a failover. */
@@ -63,6 +65,7 @@ export class PostgresDriver implements Driver {
   readonly #ownsPool: boolean;
   readonly #settings: string[] = ['set transaction isolation level read committed'];
   readonly #underWay = new Set<Promise<unknown>>();
+  #abandoned = 0;
   #closed: Promise<void> | undefined;
 
   constructor({ url, pool, schema }: PostgresOptions) {
@@ -116,6 +119,7 @@ export class PostgresDriver implements Driver {
 
   /** One deadline covers the wait for a connection and for the answer, since a user's pool may have neither. */
   async #send(text: string, timeoutMs: number): Promise<pg.QueryResult[]> {
+    if (this.#abandoned >= MOST_ABANDONED) throw new Error('its pool gives out no connections');
     let fail!: (error: Error) => void;
     const failed = new Promise<never>((_, reject) => (fail = reject));
     const timer = setTimeout(() => fail(new Error(`no answer within ${timeoutMs} ms`)), timeoutMs).unref();
@@ -130,7 +134,11 @@ export class PostgresDriver implements Driver {
       return results as unknown as pg.QueryResult[];
     } finally {
       clearTimeout(timer);
-      connecting.then((client) => client.release(broken)).catch(() => {});
+      this.#abandoned++;
+      void connecting
+        .then((client) => client.release(broken))
+        .catch(() => {})
+        .then(() => this.#abandoned--);
     }
   }
 
