@@ -1,7 +1,7 @@
 // Closing an app, and giving it more than it can take.
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { request } from 'node:http';
+import { request, type ClientRequest } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -143,7 +143,9 @@ describe('overload', () => {
 
     await Promise.all([upload(1), upload(1)].map((each) => once(each, 'socket')));
     expect(await large()).toBe(200);
-    const heavy = upload(90_000);
+    // Of two bodies that arrive together either may be shed, so the heavy one is sent until it stays.
+    const stay = (): ClientRequest => upload(90_000).on('response', () => (heavy = stay()));
+    let heavy = stay();
     await expect.poll(large).toBe(503);
     for (const path of ['/a2a', '/a2a/message:send']) {
       const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: ' '.repeat(90_000) };

@@ -8,7 +8,7 @@ import { testCluster, type Replica, type ReplicaOptions } from './faults/cluster
 import { YES } from './support/clients.js';
 import { hasPostgres, startPostgres, type TestPostgres } from './support/servers.js';
 
-const LEASE_MS = 3000;
+const LEASE_MS = 5000;
 const SLOW = { timeout: 120_000 };
 const INTERRUPTED = { status: 'failed', error: { data: { code: 'interrupted', details: { outcome: 'unknown' } } } };
 
@@ -24,8 +24,7 @@ describe.each(['SQLite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('on %s', (ba
     const refund = await clerkAt(a.url).start('refund', { name: 'refund', gated: true });
     const payout = await clerkAt(a.url).start('payout', { name: 'payout', gated: true });
     const approval = await clerkAt(a.url).start('approval', { name: 'approval' });
-    await expect.poll(() => cluster.effects()).toHaveLength(3);
-    // Two later writes and a wait between them, which gives those steps the time to be stored.
+    await expect.poll(() => ['refund', 'payout', 'approval'].map(cluster.isWaiting)).toEqual([true, true, true]);
     await clerkAt(a.url).call('refund', { name: 'earlier', ms: 50 });
     const resumed = (): unknown[] => [
       ['step 1', a.pid],
@@ -63,7 +62,12 @@ describe.each(['SQLite', ...(hasPostgres() ? ['PostgreSQL'] : [])])('on %s', (ba
 
   test('a process that was paused writes nothing over its successor, and begins no step', SLOW, async () => {
     const { cluster, a, other, refund, payout, resumed } = await halfDone();
+    // Stopped in the middle of a write, it would keep a SQLite file's lock from its successor.
+    const file = postgres ? undefined : new Libsql(cluster.file);
+    file?.exec('pragma busy_timeout = 20000; begin immediate');
     a.pause();
+    file?.exec('rollback');
+    file?.close();
     for (const name of ['refund', 'payout']) cluster.openGate(name);
     await expect.poll(() => other.task(refund)).toMatchObject(INTERRUPTED);
     await expect.poll(() => other.task(payout)).toMatchObject({ status: 'completed' });

@@ -1,7 +1,7 @@
 // What the replicas serve. Each effect is a line in a file that all of them append to, whatever their store says.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { appendFileSync, existsSync } from 'node:fs';
+import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PublicError, Resource, Skill, Tool, type App, type Context } from 'placard';
@@ -43,6 +43,11 @@ export class Bank {
     return { pid: process.pid };
   }
 
+  @Tool({ readOnly: true })
+  chatter(_: object, ctx: Context) {
+    ctx.log.info('Chatter');
+  }
+
   @Tool({ rateLimit: { requestsPerMinute: 4 } })
   limited() {
     return { pid: process.pid };
@@ -79,6 +84,7 @@ export class Bank {
   @Tool({ ...keyed, task: true, resumable: true })
   async approval({ name }: Order, ctx: Context) {
     await ctx.step('ask', () => this.#note(name, 'asked'));
+    this.#showWaiting(name);
     return { by: await ctx.waitFor('approved', z.string()), pid: process.pid };
   }
 
@@ -110,7 +116,12 @@ export class Bank {
     return receipt;
   }
 
+  #showWaiting(name: string): void {
+    writeFileSync(join(this.folder, `waiting-${name}`), '');
+  }
+
   async #gate({ name, gated }: Order, { signal }: Context): Promise<void> {
+    if (gated) this.#showWaiting(name);
     while (gated && !existsSync(join(this.folder, `gate-${name}`))) await sleep(10, undefined, { signal });
   }
 }

@@ -1,7 +1,7 @@
 // Real processes behind a balancer that knows nothing: no stickiness, no health checks and no retries.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
@@ -111,6 +111,8 @@ export async function openCluster(size: number, options: ReplicaOptions = {}) {
     },
     /** Who did what for one order. */
     deeds: (name: string) => cluster.effects(name).map(({ what, pid }) => [what, pid]),
+    /** Whether an order has come to its gate or its wait, and so has stored the steps before it. */
+    isWaiting: (name: string) => existsSync(join(folder, `waiting-${name}`)),
     openGate: (name: string) => writeFileSync(join(folder, `gate-${name}`), ''),
     async stop() {
       proxy.close();
