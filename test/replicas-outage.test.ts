@@ -10,7 +10,7 @@ import { connect as connectClient, YES } from './support/clients.js';
 import { hasPostgres, hasRedis, startPostgres, startRedis, type TestPostgres } from './support/servers.js';
 import { FORMS, legacySession, messagesOf } from './support/wire.js';
 
-const LEASE_MS = 3000;
+const LEASE_MS = 5000;
 const SLOW = { timeout: 120_000 };
 const UNAVAILABLE = { status: 503, error: { data: { code: 'unavailable', retryable: true } } };
 
@@ -60,8 +60,9 @@ describe.runIf(hasPostgres())('PostgreSQL', () => {
     const clerk = clerkAt(cluster.url);
     // All that an idle replica sends: it polls for events, webhooks and lapsed leases, checks its listener, and sweeps.
     const background =
-      /placard_event_counters|placard_a2a_webhooks|fence = fence \+ 1|select 1\0|listen placard|delete from|SCRAM|c=biws|\0user\0/;
-    const asked = () => tap.sent.filter((text) => !background.test(text));
+      /placard_event_counters|placard_a2a_webhooks|lease_until <=|select 1\0|listen placard|delete from/;
+    // A query's message starts with Q. The others open connections, and close idle ones.
+    const asked = () => tap.sent.filter((text) => text.startsWith('Q') && !background.test(text));
     tap.sent.length = 0;
 
     const session = await legacySession(cluster.url, { headers: signedIn() });
@@ -109,6 +110,44 @@ describe.runIf(hasPostgres())('PostgreSQL', () => {
     await expect.poll(() => listener.notifications.at(-1)?.params.uri).toBe('bank://accounts/1');
     expect(cluster.effects()).toHaveLength(3);
     expect(cluster.replicas.map((replica) => replica.log()).join()).not.toContain('test-password');
+  });
+
+  test('just back: a replica that starts leaves the runs of one that has yet to renew', SLOW, async () => {
+    const cluster = await testCluster(1, { store: await database(), runs: { leaseMs: LEASE_MS } });
+    const holder = cluster.replicas[0]!;
+    const taskId = await clerkAt(holder.url).start('refund', { name: 'held', gated: true });
+    await postgres.down();
+    await sleep(LEASE_MS);
+    holder.pause();
+    await postgres.up();
+    const newcomer = clerkAt((await cluster.start(1)).url);
+    await newcomer.call('refund', { name: 'meanwhile' });
+    holder.resume();
+
+    cluster.openGate('held');
+    await expect.poll(async () => (await newcomer.task(taskId)).status).not.toBe('working');
+    expect(await newcomer.task(taskId)).toMatchObject({ status: 'completed' });
+  });
+
+  test('away: a 2025 session and the agent may retry too, and the log says it once', SLOW, async () => {
+    const cluster = await testCluster(1, { store: await database() });
+    const session = await legacySession(cluster.url, { headers: signedIn() });
+    await postgres.down();
+    const startedAt = performance.now();
+    const uri = 'bank://accounts/1';
+    expect(await session.request('resources/subscribe', { uri })).toMatchObject(UNAVAILABLE);
+    expect(await session.request('resources/unsubscribe', { uri })).toMatchObject(UNAVAILABLE);
+    expect(await session.request('logging/setLevel', { level: 'info' })).toMatchObject(UNAVAILABLE);
+    expect((await session.send({ method: 'notifications/cancelled', params: { requestId: 7 } })).status).toBe(503);
+    expect((await session.stream()).status).toBe(503);
+    expect((await session.request('tools/call', { name: 'whoami' })).status).toBe(200);
+    expect((await fetch(`${cluster.url}/mcp`, { method: 'DELETE', headers: session.headers })).status).toBe(503);
+    expect(await clerkAt(cluster.url).call('refund', { name: 'meanwhile' })).toMatchObject(UNAVAILABLE);
+
+    // One line is allowed in each 10 seconds.
+    const allowed = Math.ceil((performance.now() - startedAt) / 10_000);
+    await cluster.replicas[0]!.end('SIGTERM');
+    expect(cluster.replicas[0]!.log().match(/"msg":"The store is unavailable"/g)!.length).toBeLessThanOrEqual(allowed);
   });
 
   test('lost by one replica: its listeners catch up, and a call with no key is not told to repeat', SLOW, async () => {

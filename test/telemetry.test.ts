@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Client, InMemoryTransport } from '@modelcontextprotocol/client';
 import { context, metrics, propagation, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import { MeterProvider } from '@opentelemetry/sdk-metrics';
 import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
@@ -247,6 +248,33 @@ test('an A2A request takes its parent from the headers, which placard/client sen
   expect(spans('run where')[0]!.parentSpanContext).toEqual(request!.spanContext());
   expect((await reader.metric('placard.a2a.operation.duration')).dataPoints).toMatchObject([
     { attributes: { 'a2a.method.name': 'SendMessage', 'a2a.protocol.version': '1.0' } },
+  ]);
+});
+
+test("a client's notification is a span, under a name that the client cannot make up", async () => {
+  const session = await legacySession((await shop()).url);
+  const params = { requestId: 1, _meta: { traceparent: traceparent(5) } };
+  await session.send({ method: 'notifications/cancelled', params });
+  await session.send({ method: 'notifications/made-up' });
+  const attributes = { 'mcp.method.name': 'notifications/cancelled', 'mcp.protocol.version': '2025-11-25' };
+  expect(spans('notifications/cancelled')).toMatchObject([
+    { kind: SpanKind.SERVER, parentSpanContext: remote(5), attributes },
+  ]);
+  expect(spans('_OTHER')).toHaveLength(1);
+});
+
+test('a session on a link of its own is timed once, when it ends', async () => {
+  const { app } = await shop();
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await app.connect(far);
+  const client = new Client({ name: 'timed', version: '1' });
+  await client.connect(near);
+  await client.ping();
+  await client.close();
+  await app.close();
+  expect(spans('notifications/initialized').map(({ kind }) => kind)).toContain(SpanKind.SERVER);
+  expect((await reader.metric('mcp.server.session.duration')).dataPoints).toMatchObject([
+    { attributes: { 'mcp.protocol.version': '2025-11-25' }, value: { count: 1 } },
   ]);
 });
 

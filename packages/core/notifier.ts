@@ -107,7 +107,9 @@ export class Notifier {
     const relaying = this.#relay({ event, handlerIds: handlers?.map(({ id }) => id) }).catch((err: unknown) =>
       this.logger.error({ err, event }, 'A notification was not sent to everyone'),
     );
-    await Promise.all([this.#deliver(event, handlers), relaying]);
+    const deliver = (): Promise<void> => this.#deliver(event, handlers);
+    // A session whose stream is here may just have subscribed through another process.
+    await Promise.all([this.#bus?.catchUp(0)?.then(deliver) ?? deliver(), relaying]);
   }
 
   #ownerOf(event: Notification): Sender | undefined {

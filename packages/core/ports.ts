@@ -6,6 +6,11 @@ export interface EventBus {
   publish(topic: string, event: Json): Promise<void>;
   /** Returns the function that stops listening. */
   subscribe(topic: string, listener: (event: Json) => void): () => void;
+  /**
+   * Resolves once this process has heard all that was published more than `lagMs` ago, or has found the bus to be
+   * away. Returns nothing if there is no need to wait.
+   */
+  catchUp(lagMs: number): Promise<void> | undefined;
 }
 
 /** Small values that the app's processes share. */

@@ -2,12 +2,14 @@ import type { JSONRPCMessage, JSONRPCRequest, JSONRPCResponse, RequestId } from 
 import type { Caller } from '../core/caller.js';
 import type { ClientInfo } from '../core/context.js';
 import type { Hangup } from '../core/hangup.js';
+import { telemetry } from '../core/telemetry/index.js';
 import { cancelledId, isRequest, readInbound } from './inbound.js';
 import { takeResponse } from './legacy-asks.js';
 import { LinkSession } from './link-session.js';
 import { ASSUMED_VERSION } from './protocol.js';
 import { clientInfo, McpRequest, modernClient, type Channel, type Sender } from './request.js';
 import type { McpService } from './service.js';
+import { attributesOf } from './telemetry.js';
 
 /** A two-way link to one client. */
 export interface Wire {
@@ -39,6 +41,8 @@ export class Connection {
   #client: ClientInfo = clientInfo(ASSUMED_VERSION, {});
   /** A client may send its first call without waiting for the answer to `initialize`. */
   #initializing: Promise<unknown> | undefined;
+  /** When a 2025 session began, until it ends. */
+  #openedAt: number | undefined;
 
   constructor(
     private readonly service: McpService,
@@ -66,6 +70,10 @@ export class Connection {
   close(): void {
     for (const hangup of this.#requests.values()) hangup.fire('cancelled');
     this.#session.close();
+    if (this.#openedAt === undefined) return;
+    const lastedMs = performance.now() - this.#openedAt;
+    telemetry()?.record('mcp.server.session.duration', lastedMs, attributesOf(this.#legacySender));
+    this.#openedAt = undefined;
   }
 
   async #answer(messages: readonly JSONRPCMessage[], modern: boolean, batch: boolean): Promise<void> {
@@ -97,14 +105,21 @@ export class Connection {
     this.#initializing = undefined;
     if (!client) return;
     this.#client = client;
+    this.#openedAt ??= performance.now();
     this.#session.listenAs(this.caller, client);
   }
 
   async #take(message: JSONRPCMessage): Promise<undefined> {
     const { host } = this.service;
-    const cancelled = cancelledId(message);
-    if (cancelled !== undefined) this.#requests.get(cancelled)?.fire('cancelled');
-    if ('method' in message) return;
+    if ('method' in message) {
+      const cancelled = cancelledId(message);
+      const cancel = async (): Promise<void> => {
+        if (cancelled !== undefined) this.#requests.get(cancelled)?.fire('cancelled');
+      };
+      // Without `initialize`, the sender's version is only assumed.
+      await this.service.notified(message, this.#legacySender, cancel, this.#openedAt !== undefined);
+      return;
+    }
     await takeResponse(host, message, this.#legacySender).catch((err: unknown) =>
       host.logger.warn({ err }, "A client's answer was not taken"),
     );

@@ -28,6 +28,8 @@ function invalid(status: number, message: string, id?: RequestId, headers?: Reco
   return rpcResponse(status, errorResponse(id, ProtocolErrorCode.InvalidRequest, message), headers);
 }
 
+const UNKNOWN_SESSION = 'Unknown session. Send `initialize` again.';
+
 /** Streamable HTTP, of both eras, on one endpoint. */
 export class McpEndpoint {
   readonly #sessions: Sessions;
@@ -92,17 +94,28 @@ export class McpEndpoint {
       // In 2025 a lost connection is not a cancellation.
       request.onDisconnect(() => calls.forEach(({ hangup }) => hangup.fire(from.modern ? 'cancelled' : 'gone')));
       if (inbound.batch)
-        void Promise.all(calls.map((call) => this.#respond(call, from))).then((responses) =>
+        void Promise.all(calls.map((call) => this.#respond(call, from, resolve))).then((responses) =>
           reply.finishAll(responses),
         );
-      else void this.#respond(calls[0]!, from).then((response) => reply.finish(calls[0]!, response));
+      else void this.#respond(calls[0]!, from, resolve).then((response) => reply.finish(calls[0]!, response));
     });
   }
 
-  #respond(request: McpRequest, { key }: HttpSender): Promise<JSONRPCResponse> {
+  #respond(
+    request: McpRequest,
+    { key }: HttpSender,
+    refuse: (response: HttpResponse) => void,
+  ): Promise<JSONRPCResponse> {
     if (!key) return this.service.respond(request);
-    const untrack = this.#sessions.track(key, request.message.id, request.hangup);
-    return this.service.respond(request).finally(untrack);
+    const { id } = request.message;
+    // Before it catches up, which may bring the call's own cancellation.
+    const untrack = this.#sessions.track(key, id, request.hangup);
+    const caughtUp = this.#sessions.catchUp()?.then(() => {
+      if (!this.#sessions.hasEnded(key)) return this.service.respond(request);
+      refuse(invalid(404, UNKNOWN_SESSION, id));
+      return errorResponse(id, ProtocolErrorCode.InvalidRequest, UNKNOWN_SESSION);
+    });
+    return (caughtUp ?? this.service.respond(request)).finally(untrack);
   }
 
   #legacySender(request: HttpRequest, caller: Caller, first?: JSONRPCRequest): HttpSender | HttpResponse {
@@ -119,8 +132,7 @@ export class McpEndpoint {
     const header = (name: string): string | undefined => request.header(name);
     if (!id || isOpening) return { caller, client: clientInfo(version, {}), modern: false, header };
     const known = this.#sessionOf(id, caller.owner);
-    if (!known || this.#sessions.hasEnded(known.key))
-      return invalid(404, 'Unknown session. Send `initialize` again.', first?.id);
+    if (!known || this.#sessions.hasEnded(known.key)) return invalid(404, UNKNOWN_SESSION, first?.id);
     return { caller, client: known.client, session: known.session, key: known.key, modern: false, header };
   }
 
@@ -136,15 +148,21 @@ export class McpEndpoint {
 
   async #take(message: JSONRPCMessage, sender: HttpSender): Promise<void> {
     const { host } = this.service;
-    const { key } = sender;
-    const requestId = cancelledId(message);
-    if ('method' in message && (requestId === undefined || !key)) return;
-    await host.pipeline.enter(sender.caller, 'method' in message ? message.method : 'response');
-    if (!('method' in message)) await takeResponse(host, message, sender);
-    else if (key && requestId !== undefined) await this.#sessions.change({ key, type: 'cancel', requestId });
+    const { key, caller } = sender;
+    if (!('method' in message)) {
+      await host.pipeline.enter(caller, 'response');
+      return takeResponse(host, message, sender);
+    }
+    await this.service.notified(message, sender, async () => {
+      const requestId = cancelledId(message);
+      if (requestId === undefined || !key) return;
+      await host.pipeline.enter(caller, message.method);
+      await this.#sessions.change({ key, type: 'cancel', requestId });
+    });
   }
 
   async #onSession(request: HttpRequest, caller: Caller): Promise<HttpResponse> {
+    await this.#sessions.catchUp();
     const sender = this.#legacySender(request, caller);
     if ('status' in sender) return sender;
     const key = sender.key!;

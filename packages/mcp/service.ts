@@ -1,15 +1,15 @@
 import { ProtocolError, ProtocolErrorCode, UnsupportedProtocolVersionError } from '@modelcontextprotocol/server';
-import type { JSONRPCResponse, Result } from '@modelcontextprotocol/server';
+import type { JSONRPCNotification, JSONRPCResponse, Result } from '@modelcontextprotocol/server';
 import { Refusal } from '../core/errors.js';
 import { telemetry } from '../core/telemetry/index.js';
 import { toRpcError } from './errors.js';
 import type { McpHost } from './host.js';
 import { METHODS, OWN_METHODS } from './methods.js';
 import { errorResponse, MODERN_VERSION } from './protocol.js';
-import type { McpRequest } from './request.js';
+import type { McpRequest, Sender } from './request.js';
 import { SdkServer } from './sdk-server.js';
 import { Subscriptions } from './subscriptions.js';
-import { operationOf } from './telemetry.js';
+import { notificationOperation, operationOf } from './telemetry.js';
 
 /** The limit tells of its own refusals, and a cancelled call is told of when it ends. */
 const AUDITED_ELSEWHERE: readonly string[] = ['rate_limited', 'cancelled'];
@@ -29,6 +29,11 @@ export class McpService {
     return observer
       ? observer.observe(operationOf(request, this.host.catalog()), () => this.#respond(request))
       : this.#respond(request);
+  }
+
+  /** Runs what a client's notification calls for, in its span. */
+  notified(message: JSONRPCNotification, sender: Sender, work: () => Promise<void>, hasVersion = true): Promise<void> {
+    return telemetry()?.observe(notificationOperation(message, sender, hasVersion), work) ?? work();
   }
 
   async #respond(request: McpRequest): Promise<JSONRPCResponse> {

@@ -3,6 +3,8 @@ import type { RequestId } from '@modelcontextprotocol/server';
 import { LRUCache } from 'lru-cache';
 import { Refusal } from '../core/errors.js';
 import type { Hangup } from '../core/hangup.js';
+import type { EventBus } from '../core/ports.js';
+import { StoreCalls } from '../runs/store-calls.js';
 import type { McpHost } from './host.js';
 import type { Session } from './request.js';
 import { MOST_URIS, type Subscriber, type Subscriptions } from './subscriptions.js';
@@ -19,10 +21,10 @@ type Change = { readonly key: string } & (
 );
 
 /**
- * The client's next request may go to another replica, which would have to ask the store at every call to be sure of
- * such a change. So the answer waits until the event has most likely arrived.
+ * A replica serves no session while its reading of the bus is older than this, and a new level or an end is answered
+ * only after as long. So the client's next request meets the change anywhere, and no call has to ask the store.
  */
-const SETTLE_MS: Partial<Record<Change['type'], number>> = { subscribe: 50, level: 50, end: 500 };
+const LAG_MS = 500;
 
 interface State {
   readonly uris: readonly string[];
@@ -42,12 +44,16 @@ export class Sessions {
   });
   readonly #calls = new Map<string, Map<RequestId, Hangup>>();
   readonly #streams = new Map<string, Subscriber>();
+  readonly #store: StoreCalls;
+  #bus: EventBus | undefined;
   #joined = false;
 
   constructor(
     private readonly host: McpHost,
     private readonly subscriptions: Subscriptions,
-  ) {}
+  ) {
+    this.#store = new StoreCalls(host.logger);
+  }
 
   /** `key` differs between callers, so that a session id grants nothing. */
   session(key: string): Session {
@@ -57,6 +63,11 @@ export class Sessions {
       subscribe: (uri) => this.change({ key, type: 'subscribe', uri }),
       unsubscribe: (uri) => this.change({ key, type: 'unsubscribe', uri }),
     };
+  }
+
+  /** What a session's request has to wait for, if this process has stalled. */
+  catchUp(): Promise<void> | undefined {
+    return this.host.isReplica() ? this.#bus?.catchUp(LAG_MS) : undefined;
   }
 
   hasEnded(key: string): boolean {
@@ -80,7 +91,8 @@ export class Sessions {
     this.#streams.set(key, subscriber);
     subscriber.exchange.hangup.listen(() => this.#streams.get(key) === subscriber && this.#streams.delete(key));
     for (const uri of this.#states.get(key)?.uris ?? []) this.subscriptions.watch(subscriber, uri);
-    const stored = await (await this.#peers()).sets?.members(`${key}:uris`);
+    const { sets } = await this.#peers();
+    const stored = await this.#store.run(async () => sets?.members(`${key}:uris`));
     for (const uri of stored ?? []) this.#apply({ key, type: 'subscribe', uri });
   }
 
@@ -92,14 +104,8 @@ export class Sessions {
     const isHere = change.type === 'cancel' && this.#calls.get(key)?.has(change.requestId);
     this.#apply(change);
     if (isHere) return;
-
-    const { bus, sets } = await this.#peers();
-    if (change.type === 'subscribe') await sets?.add(`${key}:uris`, change.uri, KEEP_MS);
-    else if (change.type === 'unsubscribe') await sets?.remove(`${key}:uris`, change.uri);
-    else if (change.type === 'level') await sets?.add(`${key}:level`, change.level, KEEP_MS);
-    else if (change.type === 'end') await Promise.all([sets?.remove(`${key}:uris`), sets?.remove(`${key}:level`)]);
-    await bus?.publish(TOPIC, change);
-    if (SETTLE_MS[change.type] && this.host.isReplica()) await sleep(SETTLE_MS[change.type]);
+    await this.#store.run(() => this.#share(change));
+    if ((change.type === 'level' || change.type === 'end') && this.host.isReplica()) await sleep(LAG_MS);
   }
 
   /** Starts hearing the other processes, if it has not yet. */
@@ -107,10 +113,21 @@ export class Sessions {
     if (!this.#joined) this.#peers().catch(() => {});
   }
 
+  async #share(change: Change): Promise<void> {
+    const { key } = change;
+    const { bus, sets } = await this.#peers();
+    if (change.type === 'subscribe') await sets?.add(`${key}:uris`, change.uri, KEEP_MS);
+    else if (change.type === 'unsubscribe') await sets?.remove(`${key}:uris`, change.uri);
+    else if (change.type === 'level') await sets?.add(`${key}:level`, change.level, KEEP_MS);
+    else if (change.type === 'end') await Promise.all([sets?.remove(`${key}:uris`), sets?.remove(`${key}:level`)]);
+    await bus?.publish(TOPIC, change);
+  }
+
   async #peers(): ReturnType<McpHost['peers']> {
     const peers = await this.host.peers();
     if (!this.#joined) peers.bus?.subscribe(TOPIC, (change) => this.#apply(change as Change));
     this.#joined = true;
+    this.#bus = peers.bus;
     return peers;
   }
 

@@ -1,11 +1,14 @@
-import type { JSONRPCResponse } from '@modelcontextprotocol/server';
+import type { JSONRPCNotification, JSONRPCResponse } from '@modelcontextprotocol/server';
 import type { Catalog } from '../core/catalog/catalog.js';
 import type { Fault, Operation } from '../core/telemetry/index.js';
 import { METHODS } from './methods.js';
 import { LEGACY_VERSIONS, MODERN_VERSION } from './protocol.js';
-import type { McpRequest } from './request.js';
+import type { McpRequest, Sender } from './request.js';
 
 const KNOWN_METHODS = new Set([...METHODS.keys(), 'initialize', 'ping', 'server/discover', 'subscriptions/listen']);
+const KNOWN_NOTIFICATIONS = new Set(
+  ['initialized', 'cancelled', 'progress', 'roots/list_changed', 'tasks/status'].map((name) => `notifications/${name}`),
+);
 const KNOWN_VERSIONS = new Set([MODERN_VERSION, ...LEGACY_VERSIONS]);
 /** As in the MCP SDK's own spans, a request that cannot be served as it was sent is no error of the server's. */
 const CALLERS_MISTAKES = new Set([-32700, -32600, -32601, -32602, -32002]);
@@ -20,17 +23,43 @@ function faultOf(response: JSONRPCResponse): Fault | undefined {
   return CALLERS_MISTAKES.has(code) ? { code } : { code, type: String(code), message };
 }
 
+/** What all of a client's messages, and its session, have in common. */
+export function attributesOf({ caller, client }: Sender, hasVersion = true): Operation<never>['attributes'] {
+  const { protocolVersion } = client;
+  return {
+    ...(hasVersion && KNOWN_VERSIONS.has(protocolVersion) && { 'mcp.protocol.version': protocolVersion }),
+    ...(caller.transport === 'http' && { 'network.transport': 'tcp', 'network.protocol.name': 'http' }),
+    ...(caller.transport === 'stdio' && { 'network.transport': 'pipe' }),
+  };
+}
+
+export function notificationOperation(
+  { method, params }: JSONRPCNotification,
+  sender: Sender,
+  hasVersion: boolean,
+): Operation<void> {
+  const name = KNOWN_NOTIFICATIONS.has(method) ? method : '_OTHER';
+  return {
+    name,
+    kind: 'server',
+    duration: 'mcp.server.operation.duration',
+    attributes: { 'mcp.method.name': name, ...attributesOf(sender, hasVersion) },
+    details: { 'client.address': sender.caller.address },
+    carrier: params?._meta,
+    header: sender.header,
+    faultOf: () => undefined,
+  };
+}
+
 /**
  * A request by the semantic conventions for MCP. Names that a caller made up stay out of span names and metrics. The
  * SDK's own instrumentation will not do: its shared servers see no client's id or headers, and not every request.
  */
 export function operationOf(request: McpRequest, catalog: Catalog): Operation<JSONRPCResponse> {
-  const { message, caller, client, sender } = request;
+  const { message, caller, sender } = request;
   const method = KNOWN_METHODS.has(message.method) ? message.method : '_OTHER';
   const targets = method === 'tools/call' ? catalog.tools : method === 'prompts/get' ? catalog.prompts : undefined;
   const target = targets?.get(message.params?.name as string);
-  // The version of `initialize` is not settled until it is answered.
-  const hasVersion = method !== 'initialize' && KNOWN_VERSIONS.has(client.protocolVersion);
   return {
     name: target ? `${method} ${target.name}` : method,
     kind: 'server',
@@ -39,9 +68,8 @@ export function operationOf(request: McpRequest, catalog: Catalog): Operation<JS
       'mcp.method.name': method,
       ...(method === 'tools/call' && { 'gen_ai.operation.name': 'execute_tool' }),
       ...(target && { [`gen_ai.${target.kind}.name`]: target.name }),
-      ...(hasVersion && { 'mcp.protocol.version': client.protocolVersion }),
-      ...(caller.transport === 'http' && { 'network.transport': 'tcp', 'network.protocol.name': 'http' }),
-      ...(caller.transport === 'stdio' && { 'network.transport': 'pipe' }),
+      // The version of `initialize` is not settled until it is answered.
+      ...attributesOf(sender, method !== 'initialize'),
     },
     details: {
       'jsonrpc.request.id': shortened(String(message.id)),

@@ -17,7 +17,7 @@ import { LiveRun, type RunHolder } from './live-run.js';
 import { newRecord } from './new-record.js';
 import { recover } from './recovery.js';
 import type { RunSettings } from './settings.js';
-import { StoreCalls } from './store-calls.js';
+import { StoreCalls, storeUnavailable } from './store-calls.js';
 import { asJson, viewOf, type Entry, type Message } from './stored-run.js';
 
 const TOPIC = 'run';
@@ -37,7 +37,7 @@ export interface EngineOptions extends RunSettings {
   readonly bus: EventBus;
   readonly host: CallHost;
   readonly pipeline: Pipeline;
-  /** The store could not be opened at first. */
+  /** The store may have just come back. */
   readonly afterOutage: boolean;
   catalog(): Catalog;
 }
@@ -77,7 +77,7 @@ export class RunEngine implements Runs {
       stalled: (run, error) => {
         // A run that is still being recovered is simply claimed again.
         if (this.#live.get(run.view.id) !== run) run.lose(error);
-        this.#followers.fail(this.#store.unavailable(error), run.view.id);
+        this.#followers.fail(storeUnavailable(host.logger, error), run.view.id);
       },
       released: (run) => {
         const { id, outcome } = run.view;

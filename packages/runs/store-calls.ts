@@ -5,11 +5,22 @@ import { StoreError } from '../store/store-error.js';
 /** Leases and results share the store's connections with these calls, and must not time out behind them. */
 const MOST_AT_ONCE = 2000;
 const LOG_EVERY_MS = 10_000;
+/** By logger, so that all parts of an app keep quiet together. */
+const quietUntil = new WeakMap<Logger, number>();
+
+/** What a caller is told of an outage. Logs the cause, though not for each of its requests. */
+export function storeUnavailable(logger: Logger, err: unknown): Refusal {
+  if (performance.now() >= (quietUntil.get(logger) ?? 0)) {
+    quietUntil.set(logger, performance.now() + LOG_EVERY_MS);
+    logger.error({ err }, 'The store is unavailable');
+  }
+  const message = "The server's store is unavailable. Send the same request again later.";
+  return new Refusal('unavailable', message, undefined, err);
+}
 
 /** The store as requests use it: with a cap on those that wait for it, and errors that a caller may see. */
 export class StoreCalls {
   #underWay = 0;
-  #quietUntil = 0;
 
   constructor(private readonly logger: Logger) {}
 
@@ -19,19 +30,9 @@ export class StoreCalls {
     try {
       return await work();
     } catch (error) {
-      throw error instanceof StoreError && error.transient ? this.unavailable(error) : error;
+      throw error instanceof StoreError && error.transient ? storeUnavailable(this.logger, error) : error;
     } finally {
       this.#underWay--;
     }
-  }
-
-  /** Logs the cause, though not for each of an outage's requests. */
-  unavailable(err: unknown): Refusal {
-    if (performance.now() >= this.#quietUntil) {
-      this.#quietUntil = performance.now() + LOG_EVERY_MS;
-      this.logger.error({ err }, 'The store is unavailable');
-    }
-    const message = "The server's store is unavailable. Send the same request again later.";
-    return new Refusal('unavailable', message, undefined, err);
   }
 }

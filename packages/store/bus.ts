@@ -3,11 +3,18 @@ import type { Json } from '../core/json.js';
 import type { Logger } from '../core/logger.js';
 import type { EventBus } from '../core/ports.js';
 import { repeat, type Repeater } from './repeat.js';
+import { StoreError } from './store-error.js';
 
 /** How long a listener may be away and still catch up. */
 export const EVENT_RETENTION_MS = 600_000;
 /** Events are sent together up to about this many characters. A larger one goes alone. */
 const BATCH_LENGTH = 256 * 1024;
+/** The characters that may wait to be sent, when events come faster than the log takes them. */
+const LONGEST_BACKLOG = 64 * 1024 * 1024;
+/** How long `catchUp` waits for a log that does not answer. */
+const PATIENCE_MS = 2000;
+/** The most batches in one read. */
+export const PAGE = 64;
 
 export interface Batch {
   readonly sender: string;
@@ -19,11 +26,15 @@ export interface Batch {
 export interface EventLog {
   readonly pollMs: number;
   append(batch: Batch): Promise<void>;
-  /** The next few batches, or none. The body of one from `reader` itself may be left out. */
+  /** The next batches, up to `PAGE`. The body of one from `reader` itself may be left out. */
   next(reader: string): Promise<Batch[]>;
 }
 
-export const silentBus: EventBus = { publish: () => Promise.resolve(), subscribe: () => () => {} };
+export const silentBus: EventBus = {
+  publish: () => Promise.resolve(),
+  subscribe: () => () => {},
+  catchUp: () => undefined,
+};
 
 export class LogBus implements EventBus {
   /** Reads the log now, ahead of the next poll. */
@@ -35,16 +46,21 @@ export class LogBus implements EventBus {
   readonly #listeners = new Map<string, Set<(event: Json) => void>>();
   #open: { events: string[]; length: number; sent: Promise<void> } | undefined;
   #lastSent: Promise<unknown> = Promise.resolve();
+  #backlog = 0;
+  /** All that was published before this moment has been delivered. While the log is away, nobody waits for it. */
+  #heardUntil: number | 'away' = -Infinity;
+  readonly #waiting = new Set<{ until: number; resume(): void }>();
 
   constructor(log: EventLog, logger: Logger) {
     this.#log = log;
     this.#logger = logger;
-    this.#reader = repeat('Reading the event bus', log.pollMs, logger, () => this.#catchUp());
+    this.#reader = repeat('Reading the event bus', log.pollMs, logger, () => this.#read());
     this.wake = this.#reader.wake;
   }
 
   /** One batch is under way at a time, which keeps the order; what is published meanwhile goes in the next. */
   async publish(topic: string, event: Json): Promise<void> {
+    if (this.#backlog > LONGEST_BACKLOG) throw new StoreError('Too many events are waiting to be sent.', true);
     const text = JSON.stringify([topic, event]);
     if (!this.#open || this.#open.length + text.length > BATCH_LENGTH) {
       const events: string[] = [];
@@ -63,7 +79,17 @@ export class LogBus implements EventBus {
     }
     this.#open.events.push(text);
     this.#open.length += text.length;
-    return this.#open.sent;
+    this.#backlog += text.length;
+    return this.#open.sent.finally(() => (this.#backlog -= text.length));
+  }
+
+  catchUp(lagMs: number): Promise<void> | undefined {
+    const until = performance.now() - lagMs;
+    if (this.#heardUntil === 'away' || this.#heardUntil >= until) return undefined;
+    const timer = setTimeout(() => this.#heard('away'), PATIENCE_MS);
+    const waiting = new Promise<void>((resume) => this.#waiting.add({ until, resume }));
+    this.wake();
+    return waiting.finally(() => clearTimeout(timer));
   }
 
   subscribe(topic: string, listener: (event: Json) => void): () => void {
@@ -78,16 +104,31 @@ export class LogBus implements EventBus {
   async close(): Promise<void> {
     this.#reader.stop();
     this.#listeners.clear();
+    this.#heard('away');
     await Promise.allSettled([this.#lastSent]);
   }
 
-  async #catchUp(): Promise<void> {
-    const batches = await this.#log.next(this.#id);
+  async #read(): Promise<void> {
+    const startedAt = performance.now();
+    const batches = await this.#log.next(this.#id).catch((error: unknown) => {
+      this.#heard('away');
+      throw error;
+    });
     for (const { sender, body } of batches) {
       if (sender === this.#id) continue;
       for (const [topic, event] of JSON.parse(body) as [string, Json][]) this.#deliver(topic, event);
     }
-    if (batches.length > 0) this.wake();
+    if (batches.length < PAGE) this.#heard(startedAt);
+    else this.wake();
+  }
+
+  #heard(until: number | 'away'): void {
+    this.#heardUntil = until;
+    for (const waiter of this.#waiting) {
+      if (until !== 'away' && until < waiter.until) continue;
+      this.#waiting.delete(waiter);
+      waiter.resume();
+    }
   }
 
   #deliver(topic: string, event: Json): void {

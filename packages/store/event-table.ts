@@ -1,10 +1,9 @@
 import { sql } from 'kysely';
 import type { Logger } from '../core/logger.js';
-import { type Batch, EVENT_RETENTION_MS, type EventLog } from './bus.js';
+import { type Batch, EVENT_RETENTION_MS, type EventLog, PAGE } from './bus.js';
 import type { Database } from './database.js';
 
 export const EVENT_CHANNEL = 'placard_events';
-const PAGE = 64;
 
 /**
  * A batch takes its number from the app's counter row, whose lock lasts until the commit. So batches become visible in

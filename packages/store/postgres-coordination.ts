@@ -9,8 +9,8 @@ import type { PostgresDriver } from './postgres.js';
 import { postgresUrl } from './server-url.js';
 import type { Coordination } from './store.types.js';
 
-/** With a listener, polling only covers its outages, and a pooler that swallows notifications. */
-const POLL_MS = { withListener: 500, alone: 100 };
+/** With a listener, polling covers its outages and a pooler that swallows notifications, and spares `catchUp` a read. */
+const POLL_MS = { withListener: 250, alone: 100 };
 
 export async function coordinateByPostgres(
   db: Database,

@@ -3,7 +3,7 @@ import type { Redis } from 'ioredis';
 import { RateLimiterRedis } from 'rate-limiter-flexible';
 import type { Logger } from '../core/logger.js';
 import type { RateLimiters } from '../core/ports.js';
-import { EVENT_RETENTION_MS, type EventLog, LogBus } from './bus.js';
+import { EVENT_RETENTION_MS, type EventLog, LogBus, PAGE } from './bus.js';
 import { toKey } from './keys.js';
 import { repeat } from './repeat.js';
 import { redisUrl } from './server-url.js';
@@ -12,8 +12,8 @@ import { codeOf, reasonOf, StoreError } from './store-error.js';
 import type { Coordination } from './store.types.js';
 
 const TIMEOUT_MS = 2000;
-const POLL_MS = 1000;
-const PAGE = 64;
+const POLL_MS = 250;
+const CHECK_MS = 500;
 const PERMANENT = /^(WRONGPASS|NOAUTH|NOPERM|WRONGTYPE|ERR)\b/;
 /** Trims by the server's clock, which also numbers the entries. */
 const APPEND = `
@@ -124,7 +124,7 @@ export async function connectRedis(
     throw error;
   }
   doorbell.client.on('message', bus.wake);
-  const keeper = repeat('Connecting to Redis', POLL_MS / 2, logger, connect);
+  const keeper = repeat('Connecting to Redis', CHECK_MS, logger, connect);
 
   return {
     bus,

@@ -9,7 +9,8 @@ const BUCKETS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300]
 const KINDS = { server: SpanKind.SERVER, internal: SpanKind.INTERNAL };
 
 const DURATIONS = {
-  'mcp.server.operation.duration': 'Time from receiving an MCP request to its response',
+  'mcp.server.operation.duration': 'Time from receiving an MCP request to its response, or taking a notification',
+  'mcp.server.session.duration': 'Time from an MCP session being initialized to its end',
   'placard.a2a.operation.duration': 'Time from receiving an A2A request to its response or its stream',
   'placard.call.duration': 'Time from the start of a call to its outcome, with its waits',
 };
