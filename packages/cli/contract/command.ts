@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { EXIT, usageError } from '../failure.js';
+import { EXIT, failAs, usageError } from '../failure.js';
 import { withApp } from '../load-app.js';
 import { findProject, type ProjectFlags } from '../project.js';
 import { counted, type Report } from '../report.js';
-import { compareContracts, type Change } from './compare.js';
+import { compareContracts } from './compare.js';
 import { readContract, writeContract } from './file.js';
+import type { Change } from './schema-changes.js';
 import { snapshotOf } from './snapshot.js';
 
 const DEFAULT_FILE = 'placard.contract.json';
@@ -35,7 +36,7 @@ export async function contract(module: string | undefined, flags: ContractFlags)
   const json = { file, breaking, changes };
 
   if (!flags.check) {
-    await writeContract(file, current);
+    await writeContract(file, current).catch(failAs('usage'));
     return { json, lines: [...linesOf(changes), `Wrote ${file}`] };
   }
   if (changes.length === 0) return { json, lines: ['The contract is unchanged.'] };

@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createApp, Prompt, Resource, Skill, Tool } from 'placard';
+import { Completion, createApp, Prompt, Resource, Skill, Tool } from 'placard';
 import { afterAll, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { compareContracts } from './compare.js';
@@ -175,6 +175,71 @@ test('a scope that the old ones imply is safe, and taking the implication away i
   expect(
     compareContracts(before, contractOf(Tool, { scopes: ['admin'] }, { impliedScopes: { admin: ['write', 'read'] } })),
   ).toEqual([{ subject: 'scope write', breaking: true, message: 'no longer grants read' }]);
+});
+
+describe('with other handlers', () => {
+  const serviceOf = (decorate: any) => {
+    class Service {
+      @decorate
+      pay() {}
+    }
+    return new Service();
+  };
+  const contractWith = (...services: object[]) =>
+    snapshotOf(createApp({ name: 'a', version: '1', description: 'A', store: 'memory', services }).runtime);
+  const told = (before: object[], after: object[]) =>
+    compareContracts(contractWith(...before), contractWith(...after)).map(
+      ({ breaking, subject, message }) => `${breaking ? '!' : '+'} ${subject} ${message}`,
+    );
+
+  test('a completion is a handler', () => {
+    class Plain {
+      @Prompt({ input: o({ isbn: text }) })
+      review() {
+        return '';
+      }
+    }
+    const completing = (options: object) => {
+      class Completing extends Plain {
+        @Completion({ prompt: 'review', argument: 'isbn', ...options })
+        isbns() {
+          return [];
+        }
+      }
+      return new Completing();
+    };
+    expect(told([completing({})], [new Plain()])).toEqual(['! completion isbn of prompt review was removed']);
+    expect(told([completing({})], [completing({ scopes: ['staff'] })])).toEqual([
+      '! completion isbn of prompt review needs the new scope staff',
+    ]);
+  });
+
+  const resource = (uri: string) => serviceOf((Resource as any)(uri, { name: uri }));
+  test.each([
+    ['files://d/{name}', 'files://d/readme', 'files://d/readme'],
+    ['files://d/{+path}', 'files://d/private/{name}', 'files://d/private/x'],
+    ['files://d/{name}', 'files://d/{name}.md', 'files://d/x.md'],
+    ['files://d/{+path}', 'files://d/{name}{?page}', 'files://d/x'],
+    ['files://d/{team}/notes', 'files://d/board/{name}', 'files://d/board/notes'],
+  ])('%s loses URIs to a new %s', (old, added, uri) => {
+    expect(told([resource(old)], [resource(old), resource(added)])[0]).toBe(
+      `! template ${old} no longer serves URIs such as ${uri}, which go to the new ${added}`,
+    );
+  });
+
+  test.each(['files://d/{+path}', 'files://e/readme', 'files://d/{name}/lines'])('a new %s takes none', (added) => {
+    const old = resource('files://d/{name}');
+    expect(told([old], [old, resource(added)])).toEqual([expect.stringMatching(/^\+ .* is new$/)]);
+  });
+
+  test('the only skill gets every message, so a second one breaks its callers, and a third does not', () => {
+    const [a, b, c] = ['a', 'b', 'c'].map((id) => serviceOf(Skill({ id })));
+    expect(told([a!], [a!, b!])).toEqual([
+      '! skill a is no longer the only skill, so a message that names none may not reach it',
+      '+ skill b is new',
+    ]);
+    expect(told([a!, b!], [a!, b!, c!])).toEqual(['+ skill c is new']);
+  });
 });
 
 describe('the file', () => {

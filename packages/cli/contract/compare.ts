@@ -3,13 +3,9 @@ import { ANONYMOUS } from '../../core/caller.js';
 import type { Unchecked } from '../../core/hooks.js';
 import { isRecord, type JsonObject } from '../../core/json.js';
 import { ScopeRules } from '../../core/pipeline/access.js';
-import { breaks, safe, schemaChanges, type Verdict } from './schema-changes.js';
+import { breaks, safe, schemaChanges, type Change, type Verdict } from './schema-changes.js';
 import { SECTIONS, type Contract, type Entry, type Section } from './snapshot.js';
-
-export interface Change extends Verdict {
-  /** `tool get_invoice`. */
-  readonly subject: string;
-}
+import { takeovers } from './takeovers.js';
 
 type Grants = (held: readonly string[], scope: string) => boolean;
 /** Judges one key of an entry, whose value has changed. The contract file's schema vouches for the types. */
@@ -147,7 +143,7 @@ export function compareContracts(before: Contract, after: Contract): Change[] {
       return verdicts.map((verdict) => ({ subject: `${SECTIONS[section]} ${name}`, ...verdict }));
     });
   });
-  return [...changes, ...impliedScopeChanges(before, after)].toSorted(
+  return [...changes, ...takeovers(before, after), ...impliedScopeChanges(before, after)].toSorted(
     (a, b) => Number(b.breaking) - Number(a.breaking),
   );
 }

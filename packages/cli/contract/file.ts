@@ -36,6 +36,7 @@ const ContractFile = z.strictObject({
   resources: Entries,
   templates: Entries,
   skills: Entries,
+  completions: Entries,
 });
 
 export async function readContract(path: string): Promise<Contract> {

@@ -7,6 +7,11 @@ export interface Verdict {
   readonly message: string;
 }
 
+export interface Change extends Verdict {
+  /** `tool get_invoice`. */
+  readonly subject: string;
+}
+
 export const breaks = (message: string): Verdict => ({ breaking: true, message });
 export const safe = (message: string): Verdict => ({ breaking: false, message });
 

@@ -12,6 +12,7 @@ export const SECTIONS = {
   resources: 'resource',
   templates: 'template',
   skills: 'skill',
+  completions: 'completion',
 } as const;
 
 export type Section = keyof typeof SECTIONS;
@@ -40,13 +41,20 @@ function settled(schema: JsonObject | undefined): JsonObject | undefined {
   return schema && mapNodes(schema, sorted);
 }
 
-function sharedPart({ kind, policy, input, output, skill, info, ...handler }: Handler): Entry {
-  const hasInput = kind !== 'resource' && !skill?.takesMessage;
+function policyPart({ policy }: Handler): Entry {
   return {
     scopes: policy.scopes.toSorted(),
     transports: policy.transports?.toSorted(),
     visibleHooks: policy.visible.length || undefined,
     authorizeHooks: policy.authorize.length || undefined,
+  };
+}
+
+function sharedPart(handler: Handler): Entry {
+  const { kind, input, output, skill, info } = handler;
+  const hasInput = kind !== 'resource' && !skill?.takesMessage;
+  return {
+    ...policyPart(handler),
     input: hasInput ? settled(input?.exactSchema ?? input?.jsonSchema) : undefined,
     output: settled(output?.jsonSchema),
     mimeType: handler.mimeType,
@@ -89,16 +97,30 @@ function skillEntry(handler: Handler): Entry {
   };
 }
 
+/** Those that have a method of their own. The rest follow from the schema of what they serve. */
+function completionEntries(noun: string, handlers: ReadonlyMap<string, Handler>): [string, Entry][] {
+  return [...handlers].flatMap(([name, { completions = [], info }]) =>
+    [...completions]
+      .filter(([, completion]) => completion.info.method !== info.method)
+      .map(([argument, completion]): [string, Entry] => [`${argument} of ${noun} ${name}`, policyPart(completion)]),
+  );
+}
+
 /** All that an app publishes, hidden handlers too. It leaves out what differs between deployments, such as `auth`. */
 export function snapshotOf({ catalog, options }: Pick<Runtime, 'catalog' | 'options'>): Contract {
-  const sections = (Object.keys(SECTIONS) as Section[]).map((section) => {
-    const entryOf = section === 'skills' ? skillEntry : mcpEntry;
-    return [section, Object.fromEntries([...catalog()[section]].map(([name, handler]) => [name, entryOf(handler)]))];
-  });
+  const { tools, prompts, resources, templates, skills } = catalog();
+  const entries = (handlers: ReadonlyMap<string, Handler>, entryOf = mcpEntry): Record<string, Entry> =>
+    Object.fromEntries([...handlers].map(([name, handler]) => [name, entryOf(handler)]));
+  const completions = [...completionEntries('prompt', prompts), ...completionEntries('template', templates)];
   const implied = Object.entries(options.impliedScopes ?? {}).map(([scope, granted]) => [scope, granted.toSorted()]);
   return toJson({
     placardContract: CONTRACT_FORMAT,
     impliedScopes: Object.fromEntries(implied),
-    ...Object.fromEntries(sections),
+    tools: entries(tools),
+    prompts: entries(prompts),
+    resources: entries(resources),
+    templates: entries(templates),
+    skills: entries(skills, skillEntry),
+    completions: Object.fromEntries(completions),
   }) as unknown as Contract;
 }
