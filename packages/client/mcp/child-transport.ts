@@ -41,22 +41,23 @@ export class ChildTransport implements Transport {
     const child = spawn(command, args, {
       cwd,
       env: { ...getDefaultEnvironment(), ...env },
-      stdio: ['pipe', 'pipe', stderr],
+      stdio: ['pipe', 'pipe', typeof stderr === 'function' ? 'pipe' : stderr],
       detached: HAS_GROUPS,
       windowsHide: true,
     });
     this.#child = child;
     const watchdog = HAS_GROUPS && child.pid !== undefined ? watch(child.pid) : undefined;
-    for (const source of [child, child.stdin, child.stdout, watchdog]) {
+    for (const source of [child, child.stdin, child.stdout, child.stderr, watchdog]) {
       source?.on('error', (error: Error) => this.onerror?.(error));
     }
     child.stdout?.on('data', (chunk: Buffer) => this.#read(chunk));
+    if (typeof stderr === 'function') child.stderr?.setEncoding('utf8').on('data', stderr);
     child.once('exit', (code, signal) => {
       if (!this.#isClosing) this.ending ??= signal ? `it was stopped by ${signal}` : `it exited with code ${code}`;
       this.#kill('SIGKILL');
       watchdog?.kill();
-      // A process that left the group may still hold the pipe open.
-      setTimeout(() => child.stdout?.destroy(), GRACE_MS).unref();
+      // A process that left the group may still hold the pipes open.
+      setTimeout(() => [child.stdout, child.stderr].forEach((pipe) => pipe?.destroy()), GRACE_MS).unref();
     });
     this.#closed = new Promise((resolve) => child.once('close', resolve)).then(() => this.onclose?.());
     await once(child, 'spawn').catch((cause: NodeJS.ErrnoException) => {

@@ -30,8 +30,8 @@ export interface ChildTarget {
   /** Added to a few harmless variables, such as PATH and HOME. The rest of our environment is not passed on. */
   env?: Record<string, string>;
   cwd?: string;
-  /** Default: `inherit`. */
-  stderr?: 'inherit' | 'ignore';
+  /** Default: `inherit`. A function is given the text as it comes. */
+  stderr?: 'inherit' | 'ignore' | ((text: string) => void);
 }
 
 /** A server at a URL. */
