@@ -33,7 +33,7 @@ export type Invoice = z.infer<typeof Invoice>;
 export const RefundRequest = z.object({
   invoiceId: Id.describe('Such as INV-1234'),
   amount: z.number().positive().refine(Number.isSafeInteger, 'Expected whole won').describe('In whole won'),
-  reason: z.string().max(500).optional(),
+  reason: z.string().max(500).optional().describe('Why the money goes back'),
   requestId: z.string().min(1).max(200).optional().describe('New for each refund, and the same when you retry it'),
   language: Language.optional().describe('Of the confirmation. Default: en'),
 });
@@ -50,7 +50,7 @@ export type Refund = z.infer<typeof Refund>;
 
 export const ReviewRequest = Customer.extend({
   month: z.int().min(1).max(12).optional().describe('Without a year, the latest such month'),
-  year: z.int().optional(),
+  year: z.int().optional().describe('Such as 2026'),
   language: Language.optional().describe('Of the report. Default: en'),
 });
 export type ReviewRequest = z.infer<typeof ReviewRequest>;
