@@ -1,5 +1,15 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { transformSync } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import {
@@ -113,10 +123,21 @@ describe('loading a module', () => {
     expect(await placard('list', 'throws.js')).toEqual(failure(3, 'Error: No database\n    at file:'));
   });
 
+  test.each(['process.exit(0);', 'await new Promise(() => {});'])('`%s` in the module is no pass', async (code) => {
+    const { placard, json, write } = project();
+    await placard('contract');
+    write({ 'src/app.js': code });
+    expect(await json('contract', '--check')).toMatchObject({
+      code: 3,
+      error: { code: 'app', message: expect.stringContaining('before the command had finished') },
+    });
+  });
+
   test.each([
     [['lsit'], 'Did you mean list?'],
     [['check', 'missing.ts'], 'There is no'],
     [['list', 'localhost:3000/mcp'], 'A URL starts with http://'],
+    [['call', 'echo', 'zip=1'], 'placard call . <name>'],
     [['list', '.', '-H', 'A: b'], "--header is for a URL, not for an app's module"],
     [['serve', '--scopes', 'pay'], 'go with --stdio'],
     [['dev', '--port', '80x'], '--port must be a whole number'],
@@ -126,7 +147,17 @@ describe('loading a module', () => {
     [['call', '.', 'chat'], 'is an A2A skill'],
     [['contract', '--check'], 'Write it with `placard contract`'],
     [['contract', '--file', 'package.json'], 'is not a contract'],
+    [['contract', '--file', 'package.json/contract.json'], 'package.json'],
+    [['cards', '-o', 'out', '--url', 'https://ada:secret@example.com'], 'with no user, password, query or fragment'],
+    [['cards', '-o', 'out', '--url', 'https://example.com/?key=secret'], 'with no user, password, query or fragment'],
     [['new'], 'Name a folder'],
+    [['new', 'c#/shop', '--no-install'], 'has "#" in it'],
+    [['new', 'why?', '--no-install'], 'has "?" in it'],
+    [['new', 'my%20shop', '--no-install'], 'has "%20" in it'],
+    [['new', `a${delimiter}b`, '--no-install'], `has "${delimiter}" in it`],
+    [['new', 'a', '--no-install', '--placard', ''], 'Placard is not on a registry'],
+    [['new', 'a', '--no-install', '--placard', '^1.0.0'], 'Placard is not on a registry'],
+    [['new', 'a', '--no-install', '--placard', './missing.tgz'], 'Placard is not on a registry'],
     [['new', 'src'], 'is not empty. Nothing was written'],
     [['new', 'a', '-t', 'shop'], 'minimal, billing'],
   ])('%j gives exit code 2', async (args, message) => {
@@ -155,6 +186,13 @@ describe('call', () => {
     expect((await placard('call', '.', 'pay', '--era', era, '--yes', '--as', 'ada')).stdout).toBe('paid by ada\n');
     const sized = await json('call', '.', 'size', '--era', era, '--yes', '--answer', '{"size":9}');
     expect(JSON.stringify(sized.structuredContent)).toContain('"size":9');
+  });
+
+  test('--answer fills in forms, and confirms nothing', async () => {
+    const { placard } = project(
+      edited("await ctx.confirm('Really pay?')", "await ctx.ask('Really pay?', z.object({}))"),
+    );
+    expect(await placard('call', '.', 'pay', '--answer', '{"size":9}')).toEqual(failure(1, 'Give --yes'));
   });
 
   test('the policy applies to the caller that the flags name', async () => {
@@ -227,6 +265,17 @@ describe('serve, and list and call on other servers', () => {
     });
     expect(await placard('list', 'package.json')).toEqual(failure(2, 'has no servers'));
   });
+
+  test("a child server's stderr is shown, and cannot steer the terminal", async () => {
+    const loud = { command: BIN[0], args: ['-e', String.raw`console.error('\x1b[31mno key\x1b[0m\x1b[2J\b')`] };
+    const { stderr } = await project({ 'loud.json': { mcpServers: { loud } } }).placard('list', 'loud.json');
+    expect(stderr).toMatch(/^(no key\\u0008\n)+$/);
+  });
+
+  test('a mistyped URL is not repeated, since it may hold a secret', async () => {
+    const { code, stderr } = await project().placard('list', 'ada:secret@localhost/mcp?key=secret');
+    expect([code, stderr.includes('secret')]).toEqual([2, false]);
+  });
 });
 
 test('cards writes each card at its path, and server.json', async () => {
@@ -241,6 +290,27 @@ test('cards writes each card at its path, and server.json', async () => {
   });
   expect(namesOf(JSON.parse(read('public/.well-known/mcp.json')).tools)).toEqual(['echo', 'pay', 'size', 'wait']);
   expect(JSON.parse(read('public/mcp/server-card')).name).toBe('com.example.mcp/shop');
+});
+
+test('cards keeps what the user wrote in server.json, and replaces no file of another kind', async () => {
+  const { cwd, placard, read, write } = project({ 'server.json': { port: 80 } });
+  const cards = (url: string) => placard('cards', '-o', '.', '--url', url);
+  expect(await cards('https://example.com')).toEqual(failure(2, 'Nothing was written'));
+  expect([read('server.json'), existsSync(join(cwd, '.well-known'))]).toEqual(['{"port":80}', false]);
+
+  const packages = [{ registryType: 'npm', identifier: 'shop' }];
+  write({ 'server.json': { name: 'com.example/shop', version: '0.1.0', packages } });
+  expect((await cards('https://example.com')).code).toBe(0);
+  expect(JSON.parse(read('server.json'))).toMatchObject({ version: '1.0.0', packages });
+  expect(await cards('https://example.org')).toEqual(failure(2, 'Nothing was written'));
+
+  rmSync(join(cwd, 'server.json'));
+  expect([(await cards('https://example.com')).code, (await cards('https://example.org')).code]).toEqual([0, 0]);
+});
+
+test.each(['minimal', 'billing'])('check finds nothing in the %s template', async (template) => {
+  const { json } = project();
+  expect(await json('check', join(ROOT, 'templates', template, 'src/app.ts'))).toMatchObject({ code: 0, findings: [] });
 });
 
 test('check fails on errors, and on warnings only with --strict', async () => {
@@ -332,12 +402,42 @@ test('new makes a name from the folder, a secret of its own, and no file that it
   ]);
 });
 
+test('new copies a tarball that it is given into the project, and says how to get there', async () => {
+  const { placard, read } = project({ 'downloads/p 1.tgz': 'packed' });
+  const { stdout } = await placard('new', '--no-install', '--placard', 'downloads/p 1.tgz', '--', '-shop');
+  expect(stdout).toContain('  cd ./-shop\n');
+  const { placard: spec } = JSON.parse(read('-shop/package.json')).dependencies;
+  expect([spec, read('-shop/vendor/placard.tgz')]).toEqual(['file:vendor/placard.tgz', 'packed']);
+});
+
+test("a new project's git ignores secrets and data, but no source folder", async () => {
+  const { cwd, placard } = project();
+  await placard('new', 'shop', '--no-install', '--placard', 'file:p.tgz');
+  const git = (...args: string[]) => succeed(['git', '-c', 'core.excludesFile=', ...args], { cwd: join(cwd, 'shop') });
+  await git('init', '--quiet');
+  const ignored = ['.env', '.env.production', 'data/a.sqlite', 'dist/a.js'];
+  const kept = ['.env.example', 'src/data/a.ts', 'src/coverage/a.ts'];
+  expect((await git('check-ignore', ...ignored, ...kept)).trim().split('\n')).toEqual(ignored);
+});
+
+test.skipIf(process.platform === 'win32')('new stops npm, and removes its own files, when it is stopped', async () => {
+  const { cwd } = project({ 'bin/npm': '#!/bin/sh\necho packing >&2\nexec sleep 600\n', 'tmp/keep': '' });
+  chmodSync(join(cwd, 'bin/npm'), 0o755);
+  const env = { PATH: join(cwd, 'bin') + delimiter + process.env.PATH, TMPDIR: join(cwd, 'tmp') };
+  const making = start([...BIN, 'new', 'shop'], { cwd, env });
+  await making.printed(/packing/, 'stderr');
+  making.child.kill('SIGTERM');
+  // Its output closes only when npm, which shares it, has gone too.
+  expect(await making.ended).toMatchObject({ code: 4 });
+  expect([readdirSync(join(cwd, 'tmp')), readdirSync(join(cwd, 'shop'))]).toEqual([['keep'], []]);
+});
+
 // util-linux's `script` gives a command a terminal.
 describe.runIf(process.platform === 'linux')('on a terminal', () => {
   const onTerminal = (cwd: string, args: string) =>
     start(['script', '-qec', `"$NODE" "$BIN" ${args}`, '/dev/null'], {
       cwd,
-      env: { SHELL: '/bin/sh', NODE: BIN[0]!, BIN: BIN[1]! },
+      env: { SHELL: '/bin/sh', HOME: join(cwd, 'home'), NODE: BIN[0]!, BIN: BIN[1]! },
     });
   const converse = async (terminal: ReturnType<typeof start>, ...turns: [RegExp, string][]) => {
     for (const [question, answer] of turns) {
@@ -350,8 +450,8 @@ describe.runIf(process.platform === 'linux')('on a terminal', () => {
   test('new asks for the folder and the template', async () => {
     const { cwd } = project();
     const terminal = onTerminal(cwd, 'new --no-install --placard file:p.tgz');
-    const { code } = await converse(terminal, [/Folder/, 'my shop'], [/Template/, 'other'], [/Template/, 'Billing']);
-    expect([code, existsSync(join(cwd, 'my shop/src/ledger.ts'))]).toEqual([0, true]);
+    const { code } = await converse(terminal, [/Folder/, '~/my shop'], [/Template/, 'other'], [/Template/, 'Billing']);
+    expect([code, existsSync(join(cwd, 'home/my shop/src/ledger.ts'))]).toEqual([0, true]);
   });
 
   test('call asks what the handler asks, and Enter alone is a no', async () => {
@@ -361,6 +461,19 @@ describe.runIf(process.platform === 'linux')('on a terminal', () => {
     const unpaid = await converse(onTerminal(cwd, 'call . pay'), [/Really pay\?[^]*\[y\/N\]/, '']);
     expect(unpaid).toMatchObject({ code: 1, stdout: expect.stringContaining('Not paid') });
   });
+});
+
+test('the lines that dev prints work as they are pasted', async () => {
+  const { cwd, placard, write } = project({
+    ...edited("header: 'X-Key'", "header: 'Authorization'"),
+    'local.env': `SHOP_KEY=${KEY}\nGREETING=local`,
+  });
+  const dev = start([...BIN, 'dev', '-p', '0', '--no-console', '--env', 'local.env'], { cwd });
+  const [, desktop, cursor] = await dev.printed(/Claude Desktop.*\n(.*)\nCursor.*\n(.*)\n/);
+  write({ 'pasted/desktop.json': desktop!, 'pasted/cursor.json': cursor!.replace('<key>', KEY) });
+  expect((await placard('call', 'pasted/cursor.json', 'pay', '-y')).stdout).toBe('paid by keyholder\n');
+  expect((await placard('call', 'pasted/desktop.json', 'pay', '-y')).stdout).toBe('paid by cli\n');
+  expect((await placard('call', 'pasted/desktop.json', 'shop://greeting')).stdout).toBe('local\n');
 });
 
 test('dev restarts on each change, outlives errors, keeps its addresses, and leaves nothing behind', async () => {
@@ -377,6 +490,8 @@ test('dev restarts on each change, outlives errors, keeps its addresses, and lea
     'serve',
     join(cwd, 'src/app.ts'),
     '--stdio',
+    '--scopes',
+    'pay',
   ]);
   expect(await pasted('Cursor')).toEqual({ mcpServers: { shop: { url: `${url}/mcp` } } });
   expect(await pasted('VS Code')).toEqual({ servers: { shop: { type: 'http', url: `${url}/mcp` } } });

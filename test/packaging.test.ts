@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { copySources, linkDependencies, start, succeed, temporaryFolder, writeFiles } from './cli/support.js';
 import { connect } from './support/clients.js';
 import { ROOT } from './support/processes.js';
@@ -55,6 +55,8 @@ beforeAll(async () => {
   await git('add', '--all');
   await git('commit', '--quiet', '--message', 'Sources');
   linkDependencies(checkout);
+  // What running a template in a checkout leaves behind.
+  writeFiles(checkout, { 'templates/billing/.env': 'KEY=secret', 'templates/billing/data/billing.sqlite': '' });
   await succeed(['npm', 'pack', '--pack-destination', scratch], { cwd: checkout });
   await install(user, join(scratch, `placard-${MANIFEST.version}.tgz`));
   packed = readdirSync(join(user, 'node_modules/placard'), { recursive: true, encoding: 'utf8' });
@@ -67,7 +69,7 @@ describe('installed from the tarball, with zod alone', () => {
       /^(packages|test|scripts)\b|^dist.*(\.test\.|fixtures)|\.sqlite|(^|\/)\.env$/.test(file),
     );
     expect(strays).toEqual([]);
-    expect(packed).toContain('dist/cli/bin.js');
+    expect(packed).toEqual(expect.arrayContaining(['dist/cli/bin.js', 'docs/cli.md']));
   });
 
   test('runs a decorated service and loads its entry points, with no optional peer', async () => {
@@ -141,11 +143,16 @@ describe.each([
       expect([first, ...steps]).toEqual(['npm ci', 'npm run typecheck', 'npm test', 'npm run check', 'npm run build']);
       // It has just been installed, so it is enough that the lock file agrees.
       for (const step of [`${first} --dry-run`, ...steps]) await succeed(step.split(' '), { cwd });
-      await expectServing([process.execPath, '--env-file=.env', 'dist/main.js'], /(http:\S+)\/mcp\n/);
+      await expectServing([process.execPath, '--import', './dist/env.js', 'dist/main.js'], /(http:\S+)\/mcp\n/);
     },
   );
 
-  test('starts', () => expectServing(['npm', 'start'], /(http:\S+)\/mcp\n/));
+  test('starts, also once its .env is saved as Windows does', async () => {
+    const saved = readFileSync(join(cwd, '.env'), 'utf8');
+    onTestFinished(() => void writeFiles(cwd, { '.env': saved }));
+    writeFiles(cwd, { '.env': `\uFEFF${saved.replaceAll('\n', '\r\n')}` });
+    await expectServing(['npm', 'start'], /(http:\S+)\/mcp\n/);
+  });
 
   test('starts in Express, with its cards at the root', async () => {
     const url = await expectServing(['npm', 'run', 'start:express'], /(http:\S+\/service)\/mcp\n/);

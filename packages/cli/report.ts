@@ -1,4 +1,4 @@
-import { inspect } from 'node:util';
+import { inspect, stripVTControlCharacters } from 'node:util';
 import { reserveStdout } from '../mcp/stdio.js';
 import { EXIT, Failure } from './failure.js';
 
@@ -10,6 +10,11 @@ export interface Report {
   readonly verbatim?: boolean;
   readonly exitCode?: number;
 }
+
+const CUT_SHORT =
+  'The process ended before the command had finished. The app crashed, called `process.exit`, or awaits what never comes.';
+
+let isLeaving = false;
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
@@ -33,10 +38,21 @@ export function say(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+/** Passes on what a child server logs, without its colours. */
+export function relay(text: string): void {
+  process.stderr.write(printable(stripVTControlCharacters(text)));
+}
+
 function reportOf(error: unknown): Report {
   const { code, message, problems } = error instanceof Failure ? error : new Failure('failed', inspect(error));
   say(message);
   return { json: { error: { code, message, problems } }, lines: [], exitCode: EXIT[code] };
+}
+
+function outputOf({ json, lines, verbatim }: Report, asJson: boolean): string {
+  if (asJson) return `${printable(JSON.stringify(json, null, 2))}\n`;
+  const text = lines.map((line) => `${line}\n`).join('');
+  return verbatim && !process.stdout.isTTY ? text : printable(text);
 }
 
 /**
@@ -45,18 +61,25 @@ function reportOf(error: unknown): Report {
  */
 export async function run(command: () => Promise<Report | void>, asJson = false): Promise<void> {
   const write = reserveStdout();
-  const report = await command().catch(reportOf);
-  if (!report) return;
-  const text = report.lines.map((line) => `${line}\n`).join('');
-  const isForProgram = report.verbatim && !process.stdout.isTTY;
-  const output = asJson
-    ? `${printable(JSON.stringify(report.json, null, 2))}\n`
-    : isForProgram
-      ? text
-      : printable(text);
   // A reader such as `head` may have gone.
   process.stdout.on('error', () => {});
-  write(output, () => process.stderr.write('', () => process.exit(report.exitCode ?? 0)));
+  // Or else a module that calls `process.exit(0)` would pass every check.
+  const cutShort = (): void => {
+    if (isLeaving) return;
+    const report = reportOf(new Failure('app', CUT_SHORT));
+    write(outputOf(report, asJson));
+    process.exitCode = report.exitCode;
+  };
+  process.once('exit', cutShort);
+  const report = await command().catch(reportOf);
+  process.off('exit', cutShort);
+  if (report) write(outputOf(report, asJson), () => process.stderr.write('', () => process.exit(report.exitCode ?? 0)));
+}
+
+/** Ends the process on purpose, also while its command is still starting. */
+export function leave(): never {
+  isLeaving = true;
+  process.exit();
 }
 
 /** For a command that goes on running. */

@@ -3,7 +3,7 @@ import { loadApp } from './load-app.js';
 import { portOf } from './port.js';
 import { principalOf, type PrincipalFlags } from './principal.js';
 import { findProject, type ProjectFlags } from './project.js';
-import { print } from './report.js';
+import { leave, print } from './report.js';
 
 export interface ServeFlags extends ProjectFlags, PrincipalFlags {
   stdio?: boolean;
@@ -18,7 +18,7 @@ export async function serve(module: string | undefined, flags: ServeFlags): Prom
     throw usageError("--as, --tenant and --scopes go with --stdio. On HTTP, the app's `auth` says who is calling.");
   }
   const app = await loadApp(findProject(module, flags));
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void app.close().then(() => process.exit()));
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void app.close().then(leave));
   if (flags.stdio) {
     return app.stdio({ principal: namesCaller ? principalOf(flags) : undefined }).catch(failAs('unavailable'));
   }

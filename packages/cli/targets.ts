@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { McpServerManager, McpToolset, type ToolsetSettings } from '../client/index.js';
 import { failAs, Failure, usageError } from './failure.js';
 import { MANIFEST } from './own-package.js';
+import { relay } from './report.js';
 
 export interface RemoteFlags {
   header?: string[];
@@ -22,7 +23,13 @@ export type TargetKind = keyof typeof FLAGS_BY_KIND;
 function kindOf(target: string): TargetKind {
   if (/^[a-z][a-z\d+.-]+:\/\//i.test(target)) return 'url';
   const stats = statSync(target, { throwIfNoEntry: false });
-  if (!stats) throw usageError(`There is no file ${target}. A URL starts with http:// or https://.`);
+  if (!stats) {
+    // A mistyped URL may hold a secret.
+    const missing = /[@?]/.test(target) ? 'such file' : `file ${target}`;
+    throw usageError(
+      `There is no ${missing}. A URL starts with http:// or https://, and this project is a dot: placard call . <name>`,
+    );
+  }
   return stats.isDirectory() || /\.[cm]?[jt]sx?$/.test(target) ? 'module' : 'file';
 }
 
@@ -77,9 +84,8 @@ export async function withServers<T>(
   use: (manager: McpServerManager) => Promise<T>,
 ): Promise<T> {
   const only = flags.server === undefined ? undefined : [flags.server];
-  const manager = await McpServerManager.open({ file, only, configure: () => settingsOf(flags) }).catch(
-    failAs('usage'),
-  );
+  const configure = (): ToolsetSettings & { stderr: typeof relay } => ({ ...settingsOf(flags), stderr: relay });
+  const manager = await McpServerManager.open({ file, only, configure }).catch(failAs('usage'));
   try {
     if (manager.status().length === 0) throw usageError(`${file} has no server${only ? ` "${flags.server}"` : 's'}.`);
     await manager.settled();

@@ -6,6 +6,7 @@ import { servesTransport } from '../core/pipeline/access.js';
 import type { Pipeline } from '../core/pipeline/pipeline.js';
 import { MODERN_VERSION } from '../mcp/protocol.js';
 import type { CallerOn } from './persona.js';
+import { namedScopes } from './scopes.js';
 import type { Access, Entry, Overview, SkillListing } from './wire.js';
 
 async function accessTo(handler: Handler, caller: Caller, pipeline: Pipeline): Promise<Access> {
@@ -65,11 +66,9 @@ export async function overviewOf({ runtime }: App, callerOn: CallerOn, url: stri
   const onMcp = (handlers: ReadonlyMap<string, Handler>): Promise<Entry<object>[]> =>
     entries(handlers, 'http', ({ listing }) => listing);
 
-  const handlers = [...catalog.handlers.values()].flatMap((each) => [each, ...(each.completions?.values() ?? [])]);
-  const scopes = [...handlers.flatMap(({ policy }) => policy.scopes), ...Object.keys(options.impliedScopes ?? {})];
   return {
     app: { name: options.title ?? options.name, version: options.version, description: options.description, url },
-    scopes: [...new Set(scopes)].sort(),
+    scopes: namedScopes(runtime),
     tools: await onMcp(catalog.tools),
     prompts: await onMcp(catalog.prompts),
     resources: await onMcp(catalog.resources),

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { ROOT } from '../support/processes.js';
 
-const SOURCES = ['packages', 'templates', 'scripts', 'tsconfig.json', 'tsconfig.build.json'];
+const SOURCES = ['packages', 'templates', 'docs', 'scripts', 'tsconfig.json', 'tsconfig.build.json'];
 const PACKAGE_FILES = ['package.json', 'package-lock.json', '.gitignore', 'README.md', 'LICENSE', 'CHANGELOG.md'];
 /** What `npm test` and vitest set for this repository must not reach the projects under test. */
 const OWN_VARIABLE =

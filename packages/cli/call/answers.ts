@@ -50,7 +50,7 @@ export function answerer({ yes, answer = [] }: AnswerFlags): ElicitHandler {
     const consent = request.mode === 'url' ? {} : consentTo(request.requestedSchema);
     const agreed = request.mode === 'url' ? { action: 'accept' as const } : accept(consent ?? {});
     if (consent && yes) return agreed;
-    if (request.mode !== 'url' && answers.length > 0) return accept(answers.shift()!);
+    if (!consent && answers.length > 0) return accept(answers.shift()!);
     if (!canPrompt()) {
       say(`Nobody can answer here. Give ${consent ? '--yes' : '--answer'}, or run this on a terminal.`);
       return { action: 'cancel' };

@@ -4,14 +4,17 @@ import { PLACARD_ROOT } from '../own-package.js';
 import { table } from '../report.js';
 import type { Serving } from './messages.js';
 
-/** Where the app is, and what to paste into each client. */
-export function banner({ name, url, console: page, isAgent, keyHeader }: Serving, module: string): string[] {
+/** Where the app is, and what to paste into each client. `loading` is the module, and the flags that it is loaded with. */
+export function banner(serving: Serving, loading: readonly string[]): string[] {
+  const { name, url, console: page, isAgent, keyHeader, scopes } = serving;
   const id = slugOf(name).replaceAll('.', '-').replace(/^-+/, '') || 'server';
   const mcp = `${url}/mcp`;
-  const headers = keyHeader && { [keyHeader]: '<key>' };
+  const key = keyHeader?.toLowerCase() === 'authorization' ? 'Bearer <key>' : '<key>';
+  const headers = keyHeader && { [keyHeader]: key };
+  const granting = scopes.length > 0 ? ['--scopes', scopes.join(',')] : [];
   const stdio = {
     command: process.execPath,
-    args: [join(PLACARD_ROOT, 'dist/cli/bin.js'), 'serve', module, '--stdio'],
+    args: [join(PLACARD_ROOT, 'dist/cli/bin.js'), 'serve', ...loading, '--stdio', ...granting],
   };
   return [
     `${name} is running, and restarts when a file changes.`,
@@ -23,8 +26,8 @@ export function banner({ name, url, console: page, isAgent, keyHeader }: Serving
     ]),
     '',
     'Claude Code',
-    `  claude mcp add --transport http ${id} ${mcp}${keyHeader ? ` --header "${keyHeader}: <key>"` : ''}`,
-    'Claude Desktop, in claude_desktop_config.json (it starts its own copy; add --scopes to grant any)',
+    `  claude mcp add --transport http ${id} ${mcp}${keyHeader ? ` --header "${keyHeader}: ${key}"` : ''}`,
+    `Claude Desktop, in claude_desktop_config.json (it starts its own copy${scopes.length > 0 ? ', with every scope' : ''})`,
     `  ${JSON.stringify({ mcpServers: { [id]: stdio } })}`,
     'Cursor, in .cursor/mcp.json',
     `  ${JSON.stringify({ mcpServers: { [id]: { url: mcp, headers } } })}`,

@@ -3,10 +3,11 @@ import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { App } from '../../app/app.js';
 import { authenticatorsOf } from '../../auth/auth-option.js';
+import { namedScopes } from '../../console/scopes.js';
 import { failAs } from '../failure.js';
 import { loadApp } from '../load-app.js';
 import { portOf } from '../port.js';
-import { run } from '../report.js';
+import { leave, run } from '../report.js';
 import type { ChildMessage, Launch } from './messages.js';
 
 const CLOSE_TIMEOUT_MS = 1000;
@@ -19,7 +20,7 @@ function tell(message: ChildMessage): void {
 
 async function stop(): Promise<void> {
   await app?.close({ timeout: CLOSE_TIMEOUT_MS });
-  process.exit();
+  leave();
 }
 
 async function load({ project }: Launch): Promise<App> {
@@ -39,7 +40,8 @@ async function start(launch: Launch): Promise<void> {
   const { options, catalog } = app.runtime;
   const [keyHeader] = authenticatorsOf(options.auth).flatMap(({ scheme }) => ('header' in scheme ? scheme.header : []));
   const console = page && { url: page.url, port: page.port };
-  tell({ serving: { name: options.name, url, port, console, isAgent: catalog().skills.size > 0, keyHeader } });
+  const [isAgent, scopes] = [catalog().skills.size > 0, namedScopes(app.runtime)];
+  tell({ serving: { name: options.name, url, port, console, isAgent, keyHeader, scopes } });
 }
 
 // The parent asks for a stop by disconnecting, which works on Windows too, and also happens when it is killed.

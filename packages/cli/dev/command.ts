@@ -1,7 +1,7 @@
 import { fork, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { relative } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { parsePort } from '../port.js';
 import { findProject, type ProjectFlags } from '../project.js';
 import { print, say } from '../report.js';
@@ -28,6 +28,7 @@ class Supervisor {
   constructor(
     private launch: Launch,
     private readonly sources: Sources,
+    private readonly loading: readonly string[],
   ) {}
 
   restart(): void {
@@ -54,7 +55,7 @@ class Supervisor {
 
   #serving(serving: Serving): void {
     const { project, console: page } = this.launch;
-    print(this.#hasServed ? [`${serving.name} is running again.`] : banner(serving, project.module));
+    print(this.#hasServed ? [`${serving.name} is running again.`] : banner(serving, this.loading));
     this.#hasServed = true;
     this.launch = { project, port: String(serving.port), console: page && { ...page, port: serving.console!.port } };
   }
@@ -85,7 +86,11 @@ export async function dev(module: string | undefined, flags: DevFlags): Promise<
       supervisor?.restart();
     }, SETTLE_MS);
   });
-  supervisor = new Supervisor({ project, port, console: flags.console ? page : undefined }, sources);
+  const named = (['tsconfig', 'env'] as const).flatMap((flag) =>
+    flags[flag] ? [`--${flag}`, resolve(flags[flag])] : [],
+  );
+  const launch = { project, port, console: flags.console ? page : undefined };
+  supervisor = new Supervisor(launch, sources, [project.module, ...named]);
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => supervisor.exit());
   supervisor.restart();
 }

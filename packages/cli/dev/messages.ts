@@ -17,6 +17,7 @@ export interface Serving {
   readonly isAgent: boolean;
   /** The header that an API key goes in, if the app takes one. */
   readonly keyHeader?: string;
+  readonly scopes: readonly string[];
 }
 
 /** The app may send messages too, meant for a process manager. */
