@@ -4,6 +4,7 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startLink } from '../packages/store/fixtures/link.js';
+import { wire } from './a2a/support.js';
 import { clerkAt, signedIn } from './faults/clerks.js';
 import { testCluster, type Replica } from './faults/cluster.js';
 import { connect as connectClient, YES } from './support/clients.js';
@@ -143,6 +144,8 @@ describe.runIf(hasPostgres())('PostgreSQL', () => {
     expect((await session.request('tools/call', { name: 'whoami' })).status).toBe(200);
     expect((await fetch(`${cluster.url}/mcp`, { method: 'DELETE', headers: session.headers })).status).toBe(503);
     expect(await clerkAt(cluster.url).call('refund', { name: 'meanwhile' })).toMatchObject(UNAVAILABLE);
+    const agent = wire(cluster.url, null, signedIn());
+    for (let n = 0; n < 10; n++) expect(JSON.stringify(await agent.rpc('ListTasks', {}))).toContain('unavailable');
 
     // One line is allowed in each 10 seconds.
     const allowed = Math.ceil((performance.now() - startedAt) / 10_000);

@@ -2,8 +2,8 @@ import { AgentCard } from '@a2a-js/sdk';
 import type * as A2A from '@a2a-js/sdk';
 import { A2AError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
 import type { A2ARequestHandler, ServerCallContext } from '@a2a-js/sdk/server';
-import { Refusal } from '../core/errors.js';
 import { telemetry } from '../core/telemetry/index.js';
+import { storeUnavailable } from '../runs/store-calls.js';
 import { StoreError } from '../store/store-error.js';
 import type { AgentCall } from './call.js';
 import type { AgentHost } from './host.js';
@@ -228,12 +228,7 @@ export class Agent implements A2ARequestHandler {
   #public(error: unknown, call: AgentCall): A2AError {
     if (error instanceof A2AError) return error;
     const isAway = error instanceof StoreError && error.transient;
-    if (isAway) this.host.logger.error({ err: error }, 'The store is unavailable');
-    call.failure = this.host.pipeline.failureOf(
-      isAway
-        ? new Refusal('unavailable', "The server's store is unavailable. Send the same request again later.")
-        : error,
-    );
+    call.failure = this.host.pipeline.failureOf(isAway ? storeUnavailable(this.host.logger, error) : error);
     return new A2AError(call.failure.message);
   }
 }
