@@ -111,6 +111,7 @@ describe('loading a module', () => {
     const { placard, json } = project({
       ...edited("description: 'Pay',", "name: 'echo',"),
       'syntax.ts': 'const a = ;',
+      'decorated.js': 'class A { @Tool({}) a() {} }',
       'empty.js': 'export const a = 1;',
       'throws.js': 'throw new Error("No database");',
     });
@@ -119,6 +120,7 @@ describe('loading a module', () => {
       error: { code: 'app', problems: [{ code: 'DUPLICATE_NAME', className: 'Shop', method: 'pay' }] },
     });
     expect(await placard('list', 'syntax.ts')).toEqual(failure(3, 'syntax.ts:1:10'));
+    expect(await placard('list', 'decorated.js')).toEqual(failure(3, 'Decorators need TypeScript or a build'));
     expect(await placard('list', 'empty.js')).toEqual(failure(3, 'exports no app'));
     expect(await placard('list', 'throws.js')).toEqual(failure(3, 'Error: No database\n    at file:'));
   });
@@ -193,6 +195,17 @@ describe('call', () => {
       edited("await ctx.confirm('Really pay?')", "await ctx.ask('Really pay?', z.object({}))"),
     );
     expect(await placard('call', '.', 'pay', '--answer', '{"size":9}')).toEqual(failure(1, 'Give --yes'));
+  });
+
+  test('one Ctrl+C ends it while it has nothing to cancel yet', async () => {
+    const { cwd } = project({
+      'src/app.js': "console.error('loading'); await new Promise(() => setInterval(() => {}, 99));",
+    });
+    const calling = start([...BIN, 'call', '.', 'pay'], { cwd });
+    await calling.printed(/loading/, 'stderr');
+    calling.child.kill('SIGINT');
+    await calling.ended;
+    expect(calling.child.signalCode).toBe('SIGINT');
   });
 
   test('the policy applies to the caller that the flags name', async () => {

@@ -7,6 +7,7 @@ import { failAs, Failure } from './failure.js';
 import type { Project } from './project.js';
 import { say } from './report.js';
 
+const TYPESCRIPT = /\.[cm]?tsx?$/;
 const FOREIGN_FRAME = /^\s+at .*(node:|[\\/]node_modules[\\/]).*?( \{)?\n/gm;
 
 type Exports = Record<string, unknown> | undefined;
@@ -31,7 +32,10 @@ function explain(error: unknown, module: string): Failure {
   const { name, message, problems } = Object(error) as Partial<AuthoringError>;
   const isTold = name === 'AuthoringError' || name === 'TransformError';
   const text = isTold ? message : `${inspect(error)}\n`.replace(FOREIGN_FRAME, '').trimEnd();
-  return new Failure('app', `${module} could not be loaded.\n${text}`, problems);
+  // Node gives the place of a syntax error only when nobody catches it.
+  const isPlaceless = name === 'SyntaxError' && !text?.includes('\n') && !TYPESCRIPT.test(module);
+  const hint = isPlaceless ? '\nRun the module with `node` to see where. Decorators need TypeScript or a build.' : '';
+  return new Failure('app', `${module} could not be loaded.\n${text}${hint}`, problems);
 }
 
 async function compileOnImport({ tsconfig }: Project, onImport?: (url: string) => void): Promise<void> {
@@ -55,7 +59,7 @@ export async function loadApp(project: Project, onImport?: (url: string) => void
 
   let exports: Exports;
   try {
-    if (/\.[cm]?tsx?$/.test(module)) await compileOnImport(project, onImport);
+    if (TYPESCRIPT.test(module)) await compileOnImport(project, onImport);
     exports = (await import(pathToFileURL(module).href)) as Exports;
   } catch (error) {
     throw explain(error, module);

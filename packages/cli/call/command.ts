@@ -68,16 +68,12 @@ function serverFor(manager: McpServerManager, request: Request): McpToolset {
 export async function call(target: string, name: string, words: string[], flags: CallFlags): Promise<Report> {
   const kind = targetKind(target, flags);
   const args = await readArguments(words, flags.input);
-  const interrupted = new AbortController();
   const options = {
-    signal: interrupted.signal,
     timeoutMs: timeoutMsOf(flags.timeout),
     onProgress: showProgress,
     onElicit: answerer(flags),
   };
   const request = { name, isPrompt: flags.prompt === true, args, options };
-  // The server is told, and children are stopped. A second signal ends the process at once.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupted.abort());
 
   if (kind === 'url') return withUrl(target, flags, (toolset) => invoke(toolset, request));
   if (kind === 'file') return withServers(target, flags, (manager) => invoke(serverFor(manager, request), request));

@@ -56,10 +56,14 @@ async function send(toolset: McpToolset, request: Request): Promise<Report> {
 }
 
 export async function invoke(toolset: McpToolset, request: Request): Promise<Report> {
+  const interrupted = new AbortController();
+  // The server is told. A second signal, like one before the call, ends the process at once.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupted.abort());
   try {
-    return { ...(await send(toolset, request)), verbatim: true };
+    const options = { ...request.options, signal: interrupted.signal };
+    return { ...(await send(toolset, { ...request, options })), verbatim: true };
   } catch (error) {
-    if (request.options.signal?.aborted) throw new Failure('failed', 'Cancelled. The call may have run.');
+    if (interrupted.signal.aborted) throw new Failure('failed', 'Cancelled. The call may have run.');
     if (error instanceof ProtocolError) throw new Failure('failed', error.message);
     if (!(error instanceof RemoteError)) throw error;
     const message = error.mayHaveRun ? `${error.message}. The call may have run.` : error.message;
