@@ -31,7 +31,7 @@ const WEB_URL: Rule = [
   (value) => typeof value === 'string' && /^https?:$/.test(URL.parse(value)?.protocol ?? ''),
 ];
 
-export const CHECKS: Rule = [
+const CHECKS: Rule = [
   'an object that gives a function for each name',
   (value) => isRecord(value) && Object.values(value).every(HOOK[1]),
 ];

@@ -43,7 +43,7 @@ function subjectOf({ sub, client_id: client }: Claims): unknown {
 }
 
 /** Providers write `scope` or `scp`, as a list or as one string with spaces. */
-export function scopesOf({ scope, scp }: Claims): string[] {
+function scopesOf({ scope, scp }: Claims): string[] {
   const listed = [scope, scp].flatMap((claim): unknown => (typeof claim === 'string' ? claim.split(' ') : claim));
   return [...new Set(listed.filter((item): item is string => typeof item === 'string' && item !== ''))];
 }

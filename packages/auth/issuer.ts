@@ -27,7 +27,7 @@ export class Issuer {
 }
 
 /** RFC 8414, then OpenID Connect Discovery, in the order that MCP clients try them. */
-export function metadataUrls(issuer: string): string[] {
+function metadataUrls(issuer: string): string[] {
   const { origin, pathname } = new URL(issuer);
   const path = pathname.replace(/\/$/, '');
   return [

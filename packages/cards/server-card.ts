@@ -27,7 +27,7 @@ export function slugOf(name: string): string {
 }
 
 /** `namespace/name`, as the Server Card and the MCP registry want it. */
-export function qualifiedName({ info, baseUrl }: Pick<Publisher, 'info' | 'baseUrl'>): string {
+function qualifiedName({ info, baseUrl }: Pick<Publisher, 'info' | 'baseUrl'>): string {
   const own = /^([a-z\d.-]+)\/[^/]+$/i.exec(info.name)?.[1];
   const namespace = info.namespace ?? own ?? domainOf(baseUrl).split('.').toReversed().join('.');
   return `${namespace.replace(/[^a-z\d.-]/gi, '-').slice(0, LONGEST_TEXT - 1)}/${slugOf(info.name)}`;

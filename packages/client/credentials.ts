@@ -37,7 +37,7 @@ export function assertOneTokenSource(options: Credentials & { authProvider?: unk
 }
 
 /** Sets a header without quoting a bad value in the error, as `Headers` would. */
-export function setSecretHeader(headers: Headers, name: string, value: string): void {
+function setSecretHeader(headers: Headers, name: string, value: string): void {
   try {
     headers.set(name, value);
   } catch {

@@ -2,7 +2,7 @@ import type { Exchange, Report } from '../core/exchange.js';
 import type { RunView } from '../core/run.js';
 
 /** One request that waits on a run. */
-export class Follower {
+class Follower {
   /** The newest view that this process's own holder has told of. */
   told: RunView | undefined;
   error: Error | undefined;

@@ -191,7 +191,6 @@ export class LiveRun implements ActiveRun {
     this.#lost = true;
     this.#writer.stop();
     const { host, logFields } = this.call;
-    // A result that was reached stays in the log, since nothing else has it.
     host.logger.error(
       { ...logFields, err, unstoredStatus: this.#state.outcome && this.#state.status },
       'This process has lost a run',

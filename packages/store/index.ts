@@ -2,7 +2,7 @@
 import type { RateLimiters } from '../core/ports.js';
 import type { Coordination, Store, StoreSettings } from './store.types.js';
 
-export type { PostgresOptions, PostgresPool, StoreOption } from './options.js';
+export type { StoreOption } from './options.js';
 export { StoreError } from './store-error.js';
 export type { Coordination, Store, StoreSettings } from './store.types.js';
 

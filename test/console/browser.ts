@@ -53,7 +53,7 @@ export async function openTab(url: string, options?: BrowserContextOptions) {
     press: (name: string) => page.getByRole('button', { name, exact: true }).click(),
     go: async (view: string, item?: string) => {
       await page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name: view }).click();
-      await page.waitForFunction(`document.title.startsWith(${JSON.stringify(view)})`);
+      await expect.poll(async () => (await page.title()).startsWith(view)).toBe(true);
       if (!item) return;
       await page.getByRole('main').getByRole('link').getByText(item, { exact: true }).click();
       await page.locator('main a[aria-current=true]').getByText(item, { exact: true }).waitFor();

@@ -10,7 +10,7 @@ export interface PendingCompletion {
   readonly options: CompletionOptions;
 }
 
-export function argumentsOf({ template, input }: Handler): readonly string[] {
+function argumentsOf({ template, input }: Handler): readonly string[] {
   return template?.variables ?? Object.keys(input?.jsonSchema.properties ?? {});
 }
 

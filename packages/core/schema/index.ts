@@ -1,9 +1,9 @@
 export { compileInput, compileOutput, compileValue } from './codecs.js';
 export { enumValues } from './enum-values.js';
 export { describeIssues } from './issues.js';
-export { jsonSchema, opaqueSchema, type JsonSchemaOptions } from './json-schema.js';
+export { jsonSchema, opaqueSchema } from './json-schema.js';
 export { schemaFromParameter } from './parameter.js';
-export { portabilityProblems, type PortabilityProblem } from './portability.js';
+export { portabilityProblems } from './portability.js';
 export { toJson, type AsJson } from './to-json.js';
 export * from './types.js';
 export { predicateOf } from './libraries/zod4.js';
