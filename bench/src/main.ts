@@ -21,7 +21,7 @@ program
   .name('npm run bench --')
   .argument('[rows...]', `the rows to run, or the start of their names: ${ROWS.map(({ id }) => id).join(', ')}`)
   .option('--rounds <count>', 'rounds for each server, of which the median counts', positive, 3)
-  .option('--seconds <seconds>', 'the length of a round', positive, 0.7)
+  .option('--seconds <seconds>', 'the length of a round', positive, 0.6)
   .option('--scale <factor>', 'multiplies the counts of the rows on memory', positive, 1)
   .option('--servers <pattern>', 'runs only the servers whose names match', (text) => new RegExp(text, 'i'))
   .option('--profile <folder>', 'writes a CPU profile of each server there')
