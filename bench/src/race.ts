@@ -8,7 +8,7 @@ import { httpLoad } from './wrk.js';
 
 const CONNECTIONS = 32;
 /** A new server's code is compiled after about this many answers. A slow one gets a time instead. */
-const WARM_UP = { answers: 15_000, mostRounds: 6 };
+const WARM_UP = { answers: 15_000, mostRounds: 10 };
 
 export interface Runner {
   readonly name: string;
@@ -36,7 +36,8 @@ interface Lap {
   readonly rssBytes: number;
 }
 
-const warmed = new WeakSet<Server>();
+/** By process and era, since each era has code of its own. */
+const warmed = new Set<string>();
 
 async function loadOf(server: Server, { work }: Runner, connections: number): Promise<Load> {
   if (!('era' in work)) return httpLoad(server.origin, [work], connections);
@@ -55,11 +56,12 @@ async function loadOf(server: Server, { work }: Runner, connections: number): Pr
 async function prepare(runner: Runner, seconds: number, connections: number): Promise<() => Promise<Lap>> {
   const server = await Server.shared(runner.server);
   const load = await loadOf(server, runner, connections);
+  const path = `${server.child.pid} ${'era' in runner.work && runner.work.era}`;
   let { answers: warmth } = await load(seconds / 2);
-  for (let round = 0; !warmed.has(server) && warmth < WARM_UP.answers && round < WARM_UP.mostRounds; round++) {
+  for (let round = 0; !warmed.has(path) && warmth < WARM_UP.answers && round < WARM_UP.mostRounds; round++) {
     warmth += (await load(seconds)).answers;
   }
-  warmed.add(server);
+  warmed.add(path);
   return async () => {
     const before = await server.usage();
     const burst = await load(seconds);

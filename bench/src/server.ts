@@ -35,8 +35,8 @@ export class Server {
     const cwd = mkdtempSync(join(scratch, 'server-'));
     const execArgv = ['--expose-gc', '--import', new URL('probe.js', import.meta.url).href];
     if (Server.profileFolder) execArgv.push('--cpu-prof', '--cpu-prof-dir', Server.profileFolder);
-    // Placard wants its store named in production. The peers get the mode in which Express and Nest are fastest.
-    const NODE_ENV = spec.file === 'placard-runs' ? undefined : 'production';
+    // The peers get the mode in which Express and Nest are fastest. In it, Placard would have no default store.
+    const NODE_ENV = spec.file.startsWith('placard') ? undefined : 'production';
     this.origin = `http://127.0.0.1:${port}`;
     this.child = fork(new URL(`servers/${spec.file}.js`, import.meta.url), [JSON.stringify({ ...spec, port })], {
       cwd,
