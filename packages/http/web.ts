@@ -11,6 +11,7 @@ export class WebRequest implements HttpRequest {
   readonly #host: string;
   readonly #listeners: (() => void)[] = [];
   #answered = false;
+  #gone = false;
 
   constructor(
     private readonly request: Request,
@@ -42,9 +43,9 @@ export class WebRequest implements HttpRequest {
   }
 
   onDisconnect(listener: () => void): void {
-    const { signal } = this.request;
-    if (signal.aborted) return listener();
-    if (this.#listeners.push(listener) === 1) signal.addEventListener('abort', () => this.#disconnect());
+    if (this.#gone) return listener();
+    // A host may make the signal only when it is read, and most requests are answered within this turn.
+    if (this.#listeners.push(listener) === 1) setImmediate(() => this.#answered || this.#watch());
   }
 
   respond({ status, headers, body }: HttpResponse): Response {
@@ -57,7 +58,15 @@ export class WebRequest implements HttpRequest {
     return new Response(Readable.toWeb(body, { strategy }) as ReadableStream, { status, headers });
   }
 
+  #watch(): void {
+    const { signal } = this.request;
+    if (signal.aborted) this.#disconnect();
+    else signal.addEventListener('abort', () => this.#disconnect());
+  }
+
   #disconnect(): void {
-    if (!this.#answered) for (const listener of this.#listeners.splice(0)) listener();
+    if (this.#answered) return;
+    this.#gone = true;
+    for (const listener of this.#listeners.splice(0)) listener();
   }
 }

@@ -73,7 +73,9 @@ export class Stage {
       return value;
     };
     const middleware = [capture, ...(this.options.middleware ?? [])];
-    const options = { ...this.options, logger, middleware, store: 'memory', redis: undefined };
+    // A limit that nobody chose must not fail a property test.
+    const rateLimit = this.options.rateLimit ?? { requestsPerMinute: Number.MAX_SAFE_INTEGER };
+    const options = { ...this.options, rateLimit, logger, middleware, store: 'memory', redis: undefined };
     const runtime = new Runtime(options, checkAppOptions(options), storage);
     runtime.notifier.listen((event) => Promise.resolve(void this.captured.notifications.push(event)));
     return runtime;

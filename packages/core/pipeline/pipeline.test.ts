@@ -289,6 +289,18 @@ describe('limits', () => {
     expect(await slow.as({ id: 'a' }).call.asking({}, { answers: [true] })).toBe(true);
   });
 
+  test('the harness has no default rate limit', async () => {
+    class Counter {
+      calls = 0;
+      @Tool() count() {
+        return ++this.calls;
+      }
+    }
+    const { call } = harness(new Counter());
+    for (let i = 0; i < 6000; i++) await call.count();
+    expect(await call.count()).toBe(6001);
+  });
+
   test('a rate limit counts by caller, or by its key', async () => {
     const slow = harness(new Slow());
     const outcome = (calling: Promise<unknown>) =>
