@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
+import { Skill, type SkillMessage } from 'placard';
 import { describe, expect, test } from 'vitest';
 import { OPERATION_ENTRIES } from '../../packages/a2a/operations.js';
 import { hasShared, readShared, schemaOf } from './shared.js';
@@ -247,3 +248,32 @@ test('HTTP+JSON has the statuses and media types of the standard, also through a
   ];
   expect((await Promise.all(bad)).map(([status]) => status)).toEqual([400, 400, 405, 404]);
 });
+
+class Reader {
+  @Skill({ inputModes: ['text/plain'] })
+  read(_: SkillMessage) {}
+}
+
+test.each(['/message:send', '/message:stream'])(
+  '%s answers 415 to a body of another media type, and 400 to a part of one',
+  async (path) => {
+    const { url } = await serveDesk({ services: [new Reader()] });
+    const post = async (type: string, sent: object) => {
+      const response = await fetch(`${url}/a2a${path}`, {
+        method: 'POST',
+        body: JSON.stringify({ message: sent }),
+        headers: { 'content-type': type, 'x-api-key': KEYS.clerk },
+      });
+      return [response.status, await response.json()];
+    };
+    expect(await post('text/plain', message('x'))).toMatchObject([
+      415,
+      { error: { code: 415, status: 'INVALID_ARGUMENT', details: [] } },
+    ]);
+    const parts = [{ raw: 'AAEC', mediaType: 'image/png' }];
+    expect(await post('application/json', message('', { parts }))).toMatchObject([
+      400,
+      { error: { details: [{ reason: 'CONTENT_TYPE_NOT_SUPPORTED' }] } },
+    ]);
+  },
+);

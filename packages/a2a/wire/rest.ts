@@ -1,5 +1,10 @@
 import { A2A_CONTENT_TYPE } from '@a2a-js/sdk';
-import { A2A_ERROR_CODE, RequestMalformedError, VersionNotSupportedError } from '@a2a-js/sdk/errors';
+import {
+  A2A_ERROR_CODE,
+  ContentTypeNotSupportedError,
+  RequestMalformedError,
+  VersionNotSupportedError,
+} from '@a2a-js/sdk/errors';
 import { JsonRpcTransportHandler } from '@a2a-js/sdk/server';
 import { Refusal } from '../../core/errors.js';
 import { isRecord } from '../../core/json.js';
@@ -65,6 +70,11 @@ function failed(
   );
 }
 
+/** A2A's error, a 400, is for the media type of a part. For that of the body itself, HTTP has 415. */
+function refuseBody(error: unknown): never {
+  throw error instanceof ContentTypeNotSupportedError ? new BodyError(415, 'syntax', error.message) : error;
+}
+
 async function paramsOf({ operation, pattern, legacy }: RestRoute, path: string, arrival: Arrival): Promise<object> {
   const { method, query } = arrival.request;
   const inPath = Object.entries(pattern.exec(path)!.groups ?? {}).map(([name, value]) => [
@@ -75,7 +85,7 @@ async function paramsOf({ operation, pattern, legacy }: RestRoute, path: string,
   const inQuery = [...new URLSearchParams(query)].filter(
     ([name, value]) => !/^include_?artifacts$/i.test(name) || value === 'true',
   );
-  const body = (method === 'POST' ? await arrival.body() : undefined) ?? {};
+  const body = (method === 'POST' ? await arrival.body().catch(refuseBody) : undefined) ?? {};
   if (!isRecord(body)) throw new RequestMalformedError('The body must be a JSON object');
   return {
     ...Object.fromEntries(inQuery),
