@@ -1,6 +1,7 @@
 import { describe } from 'vitest';
 import { throughServer } from '../../test/support/schema-route.js';
-import { agreementWithAjv, tableOfCases } from '../core/schema/fixtures/table.js';
+import { agreementWithAjv } from '../core/schema/fixtures/agreement.js';
+import { tableOfCases } from '../core/schema/fixtures/table.js';
 import { schemas } from './fixtures/schemas.js';
 
 describe('through the codecs', () => {

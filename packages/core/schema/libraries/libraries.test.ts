@@ -1,6 +1,7 @@
 import { describe } from 'vitest';
+import { agreementWithAjv } from '../fixtures/agreement.js';
 import { libraries } from '../fixtures/libraries.js';
-import { agreementWithAjv, tableOfCases } from '../fixtures/table.js';
+import { tableOfCases } from '../fixtures/table.js';
 
 describe.each(libraries)('%s', (_name, schemas) => {
   tableOfCases(schemas);
