@@ -3,6 +3,7 @@ import { Refusal } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
 import { limitKey } from '../core/pipeline/workload.js';
 import { Tally } from '../core/tally.js';
+import { LONGEST_TIMER_MS } from '../core/timers.js';
 import type { AgentCall } from './call.js';
 import type { AgentHost } from './host.js';
 import type { Accepted } from './inbox.js';
@@ -10,8 +11,6 @@ import { outcomeOf, questionOf, statusOf } from './status.js';
 import type { TaskView } from './task.js';
 import { limitedTo, type Tasks } from './tasks.js';
 import { artifactsOf, cursorAt, statusUpdate, toTask, updatesSince } from './updates.js';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface StreamRequest extends Accepted {
   readonly exchange: Exchange;

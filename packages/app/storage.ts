@@ -1,4 +1,4 @@
-import { Refusal } from '../core/errors.js';
+import { Refusal, shuttingDown } from '../core/errors.js';
 import type { Logger } from '../core/logger.js';
 import type { RateLimiter, RateLimiters } from '../core/ports.js';
 import { memoryRateLimiters } from '../core/rate-limiter.js';
@@ -43,7 +43,7 @@ export class Storage {
   }
 
   async #open<T>(open: () => Promise<T>): Promise<T> {
-    if (this.#closed) throw new Refusal('unavailable', 'The server is shutting down. Try again.');
+    if (this.#closed) throw shuttingDown();
     try {
       return await open();
     } catch (err) {

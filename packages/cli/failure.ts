@@ -1,3 +1,4 @@
+import { messageOf } from '../core/errors.js';
 import type { Problem } from '../core/problems.js';
 
 export const EXIT = {
@@ -29,6 +30,6 @@ export function usageError(message: string): Failure {
 /** For a `catch`: makes any other error a failure of this kind. */
 export function failAs(code: Failure['code']): (error: unknown) => never {
   return (error) => {
-    throw error instanceof Failure ? error : new Failure(code, error instanceof Error ? error.message : String(error));
+    throw error instanceof Failure ? error : new Failure(code, messageOf(error));
   };
 }

@@ -1,3 +1,5 @@
+import { messageOf } from '../core/errors.js';
+
 export type RemoteErrorCode =
   /** No connection could be made. */
   | 'unreachable'
@@ -45,10 +47,6 @@ export class RemoteError extends Error {
     this.status = options.status;
     this.rpcCode = options.rpcCode;
   }
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 export function hasCode(error: unknown, code: RemoteErrorCode): boolean {

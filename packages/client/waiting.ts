@@ -1,7 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-
-/** The longest wait that a timer can hold. */
-export const FOREVER_MS = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from '../core/timers.js';
 
 /** Stops waiting for `promise` when the signal aborts. The work behind it goes on. */
 export function abortable<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -15,7 +13,7 @@ export function abortable<T>(promise: Promise<T>, signal: AbortSignal): Promise<
 
 /** Rejects with the signal's own reason, as every other wait here does. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  await delay(Math.min(ms, FOREVER_MS), undefined, { signal }).catch(() => signal?.throwIfAborted());
+  await delay(Math.min(ms, LONGEST_TIMER_MS), undefined, { signal }).catch(() => signal?.throwIfAborted());
 }
 
 /** A signal that aborts with the caller's, or after a silence. */
@@ -32,7 +30,7 @@ export class Deadline {
     private readonly expired: () => Error,
     outer?: AbortSignal,
   ) {
-    this.#timer = setTimeout(() => this.#pauses || this.expire(), Math.min(ms, FOREVER_MS));
+    this.#timer = setTimeout(() => this.#pauses || this.expire(), Math.min(ms, LONGEST_TIMER_MS));
     this.#outer = outer;
     if (outer?.aborted) this.#follow();
     outer?.addEventListener('abort', this.#follow, { once: true });

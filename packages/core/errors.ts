@@ -52,6 +52,7 @@ export const REFUSALS = {
 
 export type RefusalCode = keyof typeof REFUSALS;
 
+export const CANCELLED = 'The call was cancelled';
 export const INTERRUPTED = 'The server stopped during the call, and its outcome is unknown';
 
 /** The `details` of an `unavailable` that comes from a method, and yet shows that nothing was done. */
@@ -64,6 +65,19 @@ export class Refusal extends PublicError {
   constructor(code: RefusalCode, message: string, details?: unknown, cause?: unknown) {
     super(message, { code, retryable: REFUSALS[code], details, cause });
   }
+}
+
+export function cancellation(): Refusal {
+  return new Refusal('cancelled', CANCELLED);
+}
+
+export function shuttingDown(): Refusal {
+  return new Refusal('unavailable', 'The server is shutting down. Try again.');
+}
+
+/** The text of anything that was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }
 
 /** An error in the form that may be stored and sent. */

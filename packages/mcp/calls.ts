@@ -1,7 +1,7 @@
 import { ProtocolError, ProtocolErrorCode, type Result } from '@modelcontextprotocol/server';
 import type { Handler } from '../core/catalog/handler.js';
 import { digest } from '../core/digest.js';
-import { Refusal } from '../core/errors.js';
+import { cancellation, Refusal } from '../core/errors.js';
 import { cannotAsk } from '../core/pipeline/asks.js';
 import type { Answers, CallOptions, RunView } from '../core/run.js';
 import { awaitedAnswers, earlyAnswers, inputRequestsOf } from './answers.js';
@@ -38,7 +38,7 @@ async function nextRound(
       requestState: `${view.id}.${view.asked}`,
     };
   }
-  throw new Refusal('cancelled', 'The call was cancelled');
+  throw cancellation();
 }
 
 async function resume(host: McpHost, handler: Handler, args: unknown, request: McpRequest): Promise<Result> {

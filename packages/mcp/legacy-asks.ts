@@ -1,6 +1,6 @@
 import { RELATED_TASK_META_KEY, type JSONRPCResponse } from '@modelcontextprotocol/server';
 import { randomId } from '../core/digest.js';
-import { Refusal, type PublicError } from '../core/errors.js';
+import { cancellation, type PublicError } from '../core/errors.js';
 import { absentExchange } from '../core/exchange.js';
 import type { JsonObject } from '../core/json.js';
 import type { Outcome } from '../core/outcome.js';
@@ -43,7 +43,7 @@ export async function askUntilDone(runs: Runs, start: RunView, request: McpReque
       request.send({ jsonrpc: '2.0', id, method: ask.request.method, params: paramsOf(ask, view, id) });
     }
   }
-  throw new Refusal('cancelled', 'The call was cancelled');
+  throw cancellation();
 }
 
 function answerOf(ask: Ask, response: JSONRPCResponse): JsonObject {

@@ -1,14 +1,14 @@
 import type { Catalog } from '../core/catalog/catalog.js';
 import type { Handler } from '../core/catalog/handler.js';
-import { Refusal } from '../core/errors.js';
+import { Refusal, shuttingDown } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
 import type { ListName } from '../core/hooks.js';
 import { Tally } from '../core/tally.js';
+import { LONGEST_TIMER_MS } from '../core/timers.js';
 import type { McpHost } from './host.js';
 import type { Channel } from './request.js';
 
 export const MOST_URIS = 1000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** An open stream of notifications. */
 export interface Subscriber {
@@ -45,7 +45,7 @@ export class Subscriptions {
     const { owner, expiresAt } = subscriber.exchange.caller;
     const { maxSubscriptions, maxSubscriptionsPerCaller } = this.host.limits;
     const own = this.#countByOwner.of(owner);
-    if (this.#closed) throw new Refusal('unavailable', 'The server is shutting down. Try again.');
+    if (this.#closed) throw shuttingDown();
     if (this.#members.size >= maxSubscriptions || (owner && own >= maxSubscriptionsPerCaller)) {
       throw new Refusal('overloaded', 'Too many subscriptions are open. Close some, and try again.');
     }

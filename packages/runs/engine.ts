@@ -18,7 +18,7 @@ import { newRecord } from './new-record.js';
 import { recover } from './recovery.js';
 import type { RunSettings } from './settings.js';
 import { StoreCalls, storeUnavailable } from './store-calls.js';
-import { asJson, viewOf, type Entry, type Message } from './stored-run.js';
+import { asJson, outlastsCaller, viewOf, type Entry, type Message } from './stored-run.js';
 
 const TOPIC = 'run';
 /** The bus only hurries a follower. This is what it can rely on. */
@@ -179,8 +179,8 @@ export class RunEngine implements Runs {
     let following = true;
     exchange.hangup.listen((reason) => {
       follower.wake();
-      const outlasts = start.keyed || start.task || start.origin.streamed;
-      if (following && reason === 'cancelled' && !outlasts) this.#send(id, { type: 'abort' }).catch(() => {});
+      if (following && reason === 'cancelled' && !outlastsCaller(start))
+        this.#send(id, { type: 'abort' }).catch(() => {});
     });
     let unsent = Object.keys(answers).filter((key) => Object.hasOwn(start.asks, key));
     const answered = unsent;

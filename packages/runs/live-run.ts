@@ -1,4 +1,4 @@
-import { INTERRUPTED, Refusal } from '../core/errors.js';
+import { cancellation, CANCELLED, INTERRUPTED, Refusal } from '../core/errors.js';
 import { absentExchange, type Exchange, type Report } from '../core/exchange.js';
 import type { Json, JsonObject } from '../core/json.js';
 import type { ArtifactChunk, Outcome } from '../core/outcome.js';
@@ -9,7 +9,7 @@ import { Journal } from './journal.js';
 import { cutOffAtWork, keptOutcome } from './key-fate.js';
 import type { Lease } from './lease.js';
 import { RunWriter, type Snapshot } from './run-writer.js';
-import { finishedState, stateOf, viewOf } from './stored-run.js';
+import { finishedState, outlastsCaller, stateOf, viewOf } from './stored-run.js';
 import type { Entry, JournalEntry, Message, StoredState } from './stored-run.js';
 
 const PROGRESS_SAVE_MS = 250;
@@ -82,7 +82,7 @@ export class LiveRun implements ActiveRun {
   }
 
   get outlastsCaller(): boolean {
-    return this.view.keyed || this.#state.task || this.view.origin.streamed;
+    return outlastsCaller({ ...this.view, task: this.#state.task });
   }
 
   private get journal(): Journal {
@@ -173,8 +173,8 @@ export class LiveRun implements ActiveRun {
     }
     if (message.type === 'answer') this.#takeAnswers(message.answers, exchange ?? absentExchange(message.from));
     else if (message.type === 'signal') this.#record(message);
-    else if (message.type === 'cancel') this.call.stop('cancelled', 'The call was cancelled');
-    else if (!this.outlastsCaller) this.call.abort(new Refusal('cancelled', 'The call was cancelled'));
+    else if (message.type === 'cancel') this.call.stop('cancelled', CANCELLED);
+    else if (!this.outlastsCaller) this.call.abort(cancellation());
     void this.#writer.save();
   }
 

@@ -66,6 +66,11 @@ export function viewOf(record: RunRecord): RunView {
   };
 }
 
+/** Whether a run goes on when its request is cancelled, because a caller can come back to it. */
+export function outlastsCaller({ keyed, task, origin }: Pick<RunView, 'keyed' | 'task' | 'origin'>): boolean {
+  return keyed || task || origin.streamed;
+}
+
 export function finishedState(state: StoredState, outcome: Outcome): StoredState {
   const status = !outcome.failure ? 'completed' : outcome.failure.kind === 'cancelled' ? 'cancelled' : 'failed';
   return { ...state, status, asks: {}, outcome };

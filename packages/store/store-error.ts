@@ -1,3 +1,5 @@
+import { messageOf } from '../core/errors.js';
+
 /**
  * The store could not do what was asked. The message names the cause and holds no password.
  *
@@ -19,7 +21,7 @@ export class StoreError extends Error {
 /** A driver's error as text. The error itself is never kept as a cause: it can hold the URL or a row's values. */
 export function reasonOf(error: unknown): string {
   if (error instanceof AggregateError) return reasonOf(error.errors[0]);
-  return error instanceof Error ? error.message : String(error);
+  return messageOf(error);
 }
 
 export function codeOf(error: unknown): string {

@@ -1,7 +1,7 @@
 import type { AppOptions } from '../app/options.js';
 import { localCaller, type PrincipalInit } from '../core/caller.js';
 import type { Handler } from '../core/catalog/handler.js';
-import { errorOf, Refusal } from '../core/errors.js';
+import { cancellation, errorOf } from '../core/errors.js';
 import type { Exchange } from '../core/exchange.js';
 import { Hangup } from '../core/hangup.js';
 import type { Json } from '../core/json.js';
@@ -55,7 +55,7 @@ class Session {
       'status' in started
         ? await followRun(stage, started, exchange, answers ? toAnswerer(answers) : this.answerer)
         : started;
-    if (!outcome) throw new Refusal('cancelled', 'The call was cancelled');
+    if (!outcome) throw cancellation();
     const { output, failure } = outcome;
     if (failure) {
       const cause =

@@ -1,4 +1,5 @@
-import { messageOf, networkError, RemoteError } from '../errors.js';
+import { messageOf } from '../../core/errors.js';
+import { networkError, RemoteError } from '../errors.js';
 
 export const METHOD_NOT_FOUND = -32601;
 export const VERSION_NOT_SUPPORTED = -32009;

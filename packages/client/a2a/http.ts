@@ -2,10 +2,11 @@ import { Readable } from 'node:stream';
 import { discoverAuthorizationServerMetadata, fetchToken } from '@modelcontextprotocol/client';
 import pRetry from 'p-retry';
 import getRawBody from 'raw-body';
+import { messageOf } from '../../core/errors.js';
 import { telemetry } from '../../core/telemetry/index.js';
 import { assertOneTokenSource, CachedToken, clientCredentials, fixedHeaders } from '../credentials.js';
 import type { ClientCredentials, Credentials } from '../credentials.js';
-import { messageOf, networkError, RemoteError, statusError } from '../errors.js';
+import { networkError, RemoteError, statusError } from '../errors.js';
 import { abortable, Deadline, sleep } from '../waiting.js';
 
 const MAX_BODY = '32mb';

@@ -2,8 +2,8 @@ import { readFile, stat } from 'node:fs/promises';
 import { findNodeAtLocation, getNodeValue } from 'jsonc-parser';
 import type { Node } from 'jsonc-parser';
 import writeFileAtomic from 'write-file-atomic';
+import { messageOf } from '../../core/errors.js';
 import { isRecord } from '../../core/json.js';
-import { messageOf } from '../errors.js';
 import { membersOf, parseJsonc, setMember } from './jsonc.js';
 
 const MAX_BYTES = 16 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.js';
+import { messageOf } from '../../core/errors.js';
 import type { ToolsetOptions } from '../mcp/options.js';
 import { McpToolset } from '../mcp/toolset.js';
 import { isDisabled } from './entry.js';

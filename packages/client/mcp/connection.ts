@@ -1,7 +1,9 @@
 import { UnauthorizedError } from '@modelcontextprotocol/client';
+import { messageOf } from '../../core/errors.js';
 import { silentLogger } from '../../core/logger.js';
-import { hasCode, messageOf, RemoteError } from '../errors.js';
-import { abortable, Deadline, FOREVER_MS } from '../waiting.js';
+import { LONGEST_TIMER_MS } from '../../core/timers.js';
+import { hasCode, RemoteError } from '../errors.js';
+import { abortable, Deadline } from '../waiting.js';
 import { outsideAnyCall } from './ask-router.js';
 import { Link } from './link.js';
 import { DEFAULT_CONNECT_TIMEOUT_MS } from './options.js';
@@ -132,7 +134,7 @@ export class Connection {
     const { minMs, maxMs } = this.#backoff;
     const backoffMs = this.#setbacks === 0 && state !== 'down' ? 0 : Math.min(minMs * 2 ** this.#setbacks, maxMs);
     // Each attempt would send the user to a sign-in page again, so only a request makes the next one.
-    const waitMs = reason instanceof UnauthorizedError ? FOREVER_MS : backoffMs;
+    const waitMs = reason instanceof UnauthorizedError ? LONGEST_TIMER_MS : backoffMs;
     this.#setbacks++;
     this.current = undefined;
     this.error = reason;

@@ -8,7 +8,7 @@ import type {
   ResourceTemplateType,
   Tool,
 } from '@modelcontextprotocol/client';
-import { messageOf } from '../errors.js';
+import { messageOf } from '../../core/errors.js';
 import type { Link } from './link.js';
 import type { ToolsetSettings } from './options.js';
 

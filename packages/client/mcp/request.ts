@@ -5,8 +5,9 @@ import {
 } from '@modelcontextprotocol/client';
 import type { RequestOptions } from '@modelcontextprotocol/client';
 import { TASKS_EXTENSION_ID } from '@modelcontextprotocol/client/ext/tasks';
+import { LONGEST_TIMER_MS } from '../../core/timers.js';
 import { hasCode, RemoteError } from '../errors.js';
-import { abortable, Deadline, FOREVER_MS, sleep } from '../waiting.js';
+import { abortable, Deadline, sleep } from '../waiting.js';
 import { answerAll } from './answers.js';
 import type { Handlers } from './answers.js';
 import type { Asker } from './ask-router.js';
@@ -59,7 +60,7 @@ export async function request<T>(
         deadline.touch();
         onProgress(progress);
       });
-    return send(link, { signal, timeout: FOREVER_MS, onprogress });
+    return send(link, { signal, timeout: LONGEST_TIMER_MS, onprogress });
   };
 
   try {

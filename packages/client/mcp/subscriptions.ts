@@ -1,4 +1,5 @@
-import { messageOf, RemoteError } from '../errors.js';
+import { messageOf } from '../../core/errors.js';
+import { RemoteError } from '../errors.js';
 import type { Link } from './link.js';
 
 export type UpdateHandler = (uri: string) => void;

@@ -1,12 +1,11 @@
 import { isRecord } from '../json.js';
 import type { Complain } from '../problems.js';
+import { LONGEST_TIMER_MS } from '../timers.js';
 
 /** What an option must be, in words, and the test for it. `undefined` always passes. */
 export type Rule = readonly [expected: string, test: (value: unknown) => boolean];
 export type Rules = Readonly<Record<string, Rule>>;
 
-// A longer timer overflows, and Node then fires it at once.
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 // RFC 6749, section 3.3. A scope is written into a WWW-Authenticate header.
 const SCOPE_TOKEN = /^[\x21\x23-\x5b\x5d-\x7e]+$/;
 

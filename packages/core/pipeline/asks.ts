@@ -6,13 +6,13 @@ import { Refusal } from '../errors.js';
 import type { JsonObject } from '../json.js';
 import { ANSWER_FAULT, isYes, type ActiveRun, type Ask } from '../run.js';
 import { compileInput, compileValue, describeIssues, type Schema } from '../schema/index.js';
+import { LONGEST_TIMER_MS } from '../timers.js';
 import type { Call } from './call.js';
 import { formSchema } from './form.js';
 
 const FORM_ATTEMPTS = 3;
 const VISIT_POLL_MS = 500;
 const DEFAULT_WAIT_MS = 24 * 60 * 60 * 1000;
-const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
 /** The field that only an answer to each kind of request has. */
 const ANSWER_FIELDS = { 'elicitation/create': 'action', 'sampling/createMessage': 'model', 'roots/list': 'roots' };
@@ -74,7 +74,7 @@ async function park<T>(
   expired: () => Refusal,
   wait: (run: ActiveRun, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  if (!(timeoutMs > 0 && timeoutMs <= LONGEST_WAIT_MS)) throw new RangeError('`timeout` must be from 1 ms to 24 days');
+  if (!(timeoutMs > 0 && timeoutMs <= LONGEST_TIMER_MS)) throw new RangeError('`timeout` must be from 1 ms to 24 days');
   assertMayWait(call);
   const { perCall, className } = call.handler.service;
   if (perCall && !perCall.mayPark) {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Handler } from '../catalog/handler.js';
 import type { Context } from '../context.js';
 import { randomId } from '../digest.js';
-import { Refusal, refusal } from '../errors.js';
+import { cancellation, Refusal, refusal } from '../errors.js';
 import type { Exchange, Report } from '../exchange.js';
 import type { CallHook, Hook } from '../hooks.js';
 import type { JsonObject } from '../json.js';
@@ -123,7 +123,7 @@ export class Call {
     if (run) this.#opening = Promise.resolve((this.run = run));
     this.exchange.hangup.listen((reason) => {
       // A run decides for itself whether it outlasts its caller.
-      if (reason === 'cancelled' && !this.#opening) this.abort(new Refusal('cancelled', 'The call was cancelled'));
+      if (reason === 'cancelled' && !this.#opening) this.abort(cancellation());
     });
   }
 

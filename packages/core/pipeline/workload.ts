@@ -1,5 +1,5 @@
 import type { Caller } from '../caller.js';
-import { Refusal } from '../errors.js';
+import { Refusal, shuttingDown } from '../errors.js';
 import { Tally } from '../tally.js';
 
 export interface WorkloadLimits {
@@ -27,7 +27,7 @@ export class Workload {
   }
 
   admit(): void {
-    if (this.#draining) throw new Refusal('unavailable', 'The server is shutting down. Try again.');
+    if (this.#draining) throw shuttingDown();
     if (this.working >= this.limits.maxConcurrentCalls)
       throw new Refusal('overloaded', 'The server is busy. Try again.');
     this.working++;

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '../errors.js';
 import type { Json, JsonObject } from '../json.js';
 import { NATIVE, type Adapter, type Side } from './adapter.js';
 import { inlineRefs } from './inline-refs.js';
@@ -17,10 +18,9 @@ export function describe(adapter: Adapter, side: Side, role: Side): JsonSchema {
     return someNode(schema, (node) => 'default' in node) ? withStableDefaults(schema, once()) : schema;
   } catch (error) {
     if (error instanceof SchemaError) throw error;
-    const reason = error instanceof Error ? error.message : String(error);
     throw new SchemaError(
       'INVALID_SCHEMA',
-      `the schema has no JSON Schema: ${reason}`,
+      `the schema has no JSON Schema: ${messageOf(error)}`,
       'Use only types that JSON can carry.',
     );
   }
